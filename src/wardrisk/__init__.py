@@ -1,0 +1,34 @@
+"""Validated risk models for hospital-acquired harms, from a hospital's own records."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from wardrisk.models.logistic import L2LogisticRegression, logistic_path
+    from wardrisk.models.network.classifier import BayesianNetworkClassifier
+
+__all__ = ["BayesianNetworkClassifier", "L2LogisticRegression", "logistic_path"]
+
+# The libraries read these as they are imported, and by default call home or log the user's lock files.
+os.environ.update(
+    DVC_NO_ANALYTICS="1",
+    HF_HUB_DISABLE_TELEMETRY="1",
+    MLFLOW_DISABLE_TELEMETRY="true",
+    MLFLOW_LOG_UV_FILES="false",
+    MLFLOW_MODEL_CATALOG_URI="",
+    MLFLOW_UV_AUTO_DETECT="false",
+)
+
+_HOMES = {
+    "BayesianNetworkClassifier": "wardrisk.models.network.classifier",
+    "L2LogisticRegression": "wardrisk.models.logistic",
+    "logistic_path": "wardrisk.models.logistic",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import an estimator on first use, so that the command line starts without scikit-learn."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'wardrisk' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

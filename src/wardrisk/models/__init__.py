@@ -1,0 +1,1 @@
+"""Estimators and their kernels. Nothing here knows of hospitals, Hydra or MLflow."""

@@ -1,0 +1,1 @@
+"""One module a source. Each ends in the same checked tables."""

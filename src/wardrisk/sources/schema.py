@@ -1,0 +1,125 @@
+"""The cleaned tables that every source ends in, and the record of how they came to be."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from pydantic import TypeAdapter
+
+from wardrisk.database import Connection, literal
+
+SYNTHETIC_PREFIX = "SIM-"  # begins every simulated identifier, so that the label survives any copy or filter
+
+_MEASUREMENT = {
+    "admission_id": "VARCHAR",
+    "time": "TIMESTAMP",
+    "name": "VARCHAR",
+    "value": "DOUBLE",
+    "flag": "VARCHAR",  # high, low, critical, abnormal (direction unknown), or null
+    "known_at": "TIMESTAMP",
+}
+BRADEN_SUBSCALES = ("sensory", "moisture", "activity", "mobility", "nutrition", "friction")
+
+# Names and coded values are trimmed and in lower case; codes are in upper case without dots. Identifiers, units and
+# beds keep their spelling. A date without a clock time has `time` at the start of its day and is known from its end.
+COLUMNS: dict[str, dict[str, str]] = {
+    "admissions": {
+        "admission_id": "VARCHAR",
+        "patient_id": "VARCHAR",
+        "admit_time": "TIMESTAMP",
+        "discharge_time": "TIMESTAMP",
+        "age": "DOUBLE",
+        "sex": "VARCHAR",
+        "race": "VARCHAR",
+        "admission_type": "VARCHAR",
+        "admission_source": "VARCHAR",
+        "service": "VARCHAR",
+        "city": "VARCHAR",
+        "period": "INTEGER",  # the order in time, where the dates are not true: a month or a year
+    },
+    "locations": {
+        "admission_id": "VARCHAR",
+        "unit": "VARCHAR",
+        "bed": "VARCHAR",
+        "start_time": "TIMESTAMP",
+        "end_time": "TIMESTAMP",
+        "icu": "BOOLEAN",
+    },
+    "diagnoses": {
+        "admission_id": "VARCHAR",
+        "code": "VARCHAR",
+        "system": "VARCHAR",
+        "rank": "INTEGER",  # 1 is the principal diagnosis and 0 the admitting one
+        "present_on_admission": "BOOLEAN",
+        "known_at": "TIMESTAMP",  # null while the stay is open
+    },
+    "procedures": {
+        "admission_id": "VARCHAR",
+        "code": "VARCHAR",
+        "system": "VARCHAR",
+        "time": "TIMESTAMP",  # null for billing codes
+        "known_at": "TIMESTAMP",
+    },
+    "medications": {
+        "admission_id": "VARCHAR",
+        "time": "TIMESTAMP",
+        "name": "VARCHAR",
+        "route": "VARCHAR",
+        "known_at": "TIMESTAMP",
+    },
+    "labs": _MEASUREMENT,
+    "vitals": _MEASUREMENT,
+    "braden": {
+        "admission_id": "VARCHAR",
+        "time": "TIMESTAMP",
+        **dict.fromkeys(BRADEN_SUBSCALES, "TINYINT"),
+        "known_at": "TIMESTAMP",
+    },
+    "wounds": {
+        "admission_id": "VARCHAR",
+        "time": "TIMESTAMP",
+        "stage": "VARCHAR",  # 1 to 4, unstageable, deep tissue, or unstaged (present, with no stage charted)
+        "known_at": "TIMESTAMP",
+    },
+    "microbiology": {
+        "admission_id": "VARCHAR",  # null for a known patient's test outside any stay, which is history
+        "patient_id": "VARCHAR",
+        "time": "TIMESTAMP",
+        "test": "VARCHAR",
+        "result": "VARCHAR",  # null while pending
+        "known_at": "TIMESTAMP",
+    },
+}
+
+
+@dataclass
+class TableQuality:
+    read: int
+    kept: int
+    set_aside: dict[str, int] = field(default_factory=dict)  # rule, in words -> rows; these sum to read - kept
+    corrected: dict[str, int] = field(default_factory=dict)  # rule, in words -> rows kept with a change
+
+
+@dataclass
+class Provenance:
+    source: str
+    synthetic: bool
+    calendar: Literal["true", "shifted", "none"]  # shifted: each patient's clock is its own
+    tables: dict[str, TableQuality]  # only those that the source has
+    notes: list[str] = field(default_factory=list)  # what this source cannot give, in sentences for the report
+
+
+def read_provenance(folder: Path) -> Provenance:
+    return TypeAdapter(Provenance).validate_json((folder / "provenance.json").read_bytes())
+
+
+def open_tables(db: Connection, folder: Path) -> Provenance:
+    """Give `db` a view of each cleaned table in `folder`, empty where the source has no such table."""
+    provenance = read_provenance(folder)
+    for table, columns in COLUMNS.items():
+        if table in provenance.tables:
+            rows = f"FROM read_parquet({literal(folder / f'{table}.parquet')})"
+        else:
+            rows = "SELECT " + ", ".join(f'NULL::{kind} AS "{name}"' for name, kind in columns.items()) + " LIMIT 0"
+        db.execute(f"CREATE OR REPLACE VIEW {table} AS {rows}")
+    return provenance
