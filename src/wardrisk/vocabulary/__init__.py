@@ -1,0 +1,1 @@
+"""Drug names, codes and laboratory results, in the words that the models use."""

@@ -1,0 +1,74 @@
+"""The drug table, the curated lists and the ICD mapping, as one value that is stored with a model."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import pandas as pd
+
+from wardrisk.files import replacing
+from wardrisk.vocabulary.diagnoses import Crosswalk, category, plain_code
+from wardrisk.vocabulary.drugs import DrugMatcher
+from wardrisk.vocabulary.tables import load_tables
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """Every table but the ICD mapping is model-labelled: no clinician has reviewed it."""
+
+    drugs: pd.DataFrame  # ingredient, category
+    drug_names: pd.DataFrame  # name, ingredient
+    drug_forms: pd.DataFrame  # word, form, category
+    drug_lists: pd.DataFrame  # list, ingredient
+    code_lists: pd.DataFrame  # list, system, code (a prefix)
+    icd10_to_icd9: pd.DataFrame  # icd10, icd9
+
+    @classmethod
+    def load(cls, site: Path | None = None) -> Self:
+        """The shipped tables, extended by the files of the same names in the folder `site`."""
+        return cls(**load_tables(site))
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        """The copy that `save` left in `folder`."""
+        return cls(**{table.name: pd.read_parquet(folder / f"{table.name}.parquet") for table in fields(cls)})
+
+    def save(self, folder: Path) -> None:
+        with replacing(folder) as scratch:
+            scratch.mkdir()
+            for table in fields(self):
+                getattr(self, table.name).to_parquet(scratch / f"{table.name}.parquet", index=False, compression="zstd")
+
+    def match_drugs(self, names: Iterable[str]) -> pd.DataFrame:
+        """A row for each ingredient in each distinct name, in order of name.
+
+        >>> Vocabulary.load().match_drugs(["Zosyn 4.5 g in D5W", "hydrocortisone 1% cream", "unheard of"])
+                              name              ingredient                  category
+        0       Zosyn 4.5 g in D5W            piperacillin                penicillin
+        1       Zosyn 4.5 g in D5W              tazobactam  beta-lactamase inhibitor
+        2  hydrocortisone 1% cream  hydrocortisone topical                   topical
+        """
+        distinct = sorted({name for name in names if isinstance(name, str)})
+        rows = [(name, *found) for name in distinct for found in self._drug_matcher.match(name)]
+        return pd.DataFrame(rows, columns=["name", "ingredient", "category"], dtype="str")
+
+    def match_diagnoses(self, codes: pd.DataFrame) -> pd.DataFrame:
+        """A row for each distinct `code` and `system`, as given, with its ICD-9 code and category, or nulls."""
+        pairs = codes[["code", "system"]].astype("str").drop_duplicates()
+        pairs = pairs.sort_values(["code", "system"], ignore_index=True)
+        icd9 = [
+            self._crosswalk.to_icd9(plain_code(code), plain_code(system).replace("-", "").lower().removesuffix("cm"))
+            for code, system in pairs.fillna("").to_numpy().tolist()
+        ]
+        categories = [code and category(code) for code in icd9]
+        return pairs.assign(icd9=pd.array(icd9, dtype="str"), category=pd.array(categories, dtype="str"))
+
+    @cached_property
+    def _drug_matcher(self) -> DrugMatcher:
+        return DrugMatcher(self.drugs, self.drug_names, self.drug_forms)
+
+    @cached_property
+    def _crosswalk(self) -> Crosswalk:
+        return Crosswalk(self.icd10_to_icd9)
