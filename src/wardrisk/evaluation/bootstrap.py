@@ -1,0 +1,188 @@
+"""Intervals that resample patients. A resample is a count for each patient, so rows are sorted once and never copied.
+
+>>> y = [0, 0, 1, 1] * 50
+>>> bootstrap = Bootstrap(groups=range(200))
+>>> new, old = bootstrap.judge(y, [0.1, 0.4, 0.4, 0.8] * 50), bootstrap.judge(y, [0.5] * 200)
+>>> gain = new.auroc() - old.auroc()
+>>> print(gain.value, gain.low > 0)
+0.375 True
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from hashlib import sha256
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from wardrisk.errors import InputError
+from wardrisk.evaluation import kernels
+from wardrisk.evaluation.calibration import deciles, fit_lines, log_odds
+from wardrisk.evaluation.checks import as_column, as_flags, as_scores, ratio
+from wardrisk.evaluation.estimate import Estimate
+from wardrisk.evaluation.metrics import log_losses, squared_errors
+from wardrisk.evaluation.thresholds import Confusion, read_roc
+
+BLOCK = 2**21  # the most sums held at once, where cells can be as many as rows
+
+
+class Bootstrap:
+    """`n` resamples, with replacement, of the groups (patients) that rows belong to. Holds `n` bytes a group."""
+
+    def __init__(self, groups: ArrayLike, n: int = 1000, seed: int = 0) -> None:
+        self.patients, labels = pd.factorize(as_column(groups, "groups"), sort=True)
+        if n < 1 or not len(labels) or self.patients.min() < 0:
+            raise InputError("A bootstrap needs at least one resample, at least one row and a group for every row.")
+        self.counts = _draw(len(labels), n, seed)
+        self.fingerprint = sha256(f"{n} {seed} ".encode() + self.patients.tobytes()).hexdigest()
+
+    def weights(self, resample: int) -> np.ndarray:
+        """How often each row occurs in a resample, numbered from 0."""
+        return self.counts[self.patients, resample + 1].astype(np.int64)
+
+    def judge(self, y: ArrayLike, risk: ArrayLike) -> "Resampled":
+        """Take one model's predictions, in the order of `groups`."""
+        y, risk = as_flags(y, length=len(self.patients)), as_scores(risk, len(self.patients))
+        # Rows that tie on all three are interchangeable, so no sum depends on the caller's order.
+        rows = np.lexsort((2 * self.patients + y, -risk))
+        return Resampled(self, rows, self.patients[rows], y[rows], risk[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Resampled:
+    """One model's predictions, in falling order of risk. Each method estimates one statistic."""
+
+    bootstrap: Bootstrap
+    rows: np.ndarray
+    patients: np.ndarray
+    y: np.ndarray
+    risk: np.ndarray
+
+    def subset(self, mask: ArrayLike) -> Self:
+        """Keep the rows that a mask, in the order of `groups`, marks. The resamples stay the same."""
+        kept = as_flags(mask, "mask", len(self.bootstrap.patients))[self.rows]
+        return replace(self, rows=self.rows[kept], patients=self.patients[kept], y=self.y[kept], risk=self.risk[kept])
+
+    def auroc(self) -> Estimate:
+        return self._estimate(self._areas[0])
+
+    def auprc(self) -> Estimate:
+        return self._estimate(self._areas[1])
+
+    def brier(self) -> Estimate:
+        return self._estimate(self._means[0])
+
+    def log_loss(self) -> Estimate:
+        return self._estimate(self._means[1])
+
+    def calibration_slope(self) -> Estimate:
+        return self._estimate(self._lines(free_slope=True)[1])
+
+    def calibration_intercept(self) -> Estimate:
+        """Calibration in the large, the slope being fixed at 1."""
+        return self._estimate(self._lines(free_slope=False)[0])
+
+    def at_threshold(self, threshold: float) -> dict[str, Estimate]:
+        """The rates of `Confusion`, by name, when rows at or above the threshold are flagged."""
+        tn, fp, fn, tp = self._totals(2 * self.y + (self.risk >= threshold), 4)
+        counts = Confusion(tp, fp, fn, tn)
+        names = ("sensitivity", "specificity", "ppv", "npv", "alert_rate", "number_needed_to_alert")
+        return {name: self._estimate(getattr(counts, name)) for name in names}
+
+    def sensitivity_at_specificity(self, specificity: float) -> Estimate:
+        return self._estimate(self.roc([1 - specificity]).values[0])
+
+    def roc(self, false_positive_rates: ArrayLike) -> Estimate:
+        """Sensitivity at each false-positive rate: the ROC curve and its pointwise band."""
+        rates = np.asarray(false_positive_rates, dtype=float)
+        # The curve turns only at a case's risk, so the non-cases between two such risks share a step.
+        turns = np.unique(-self.risk[self.y])
+        step = np.searchsorted(turns, -self.risk, "left") + np.searchsorted(turns, -self.risk, "right")
+        size = 2 * (2 * len(turns) + 1)
+        curves = []
+        for block in self._blocks(np.arange(self.bootstrap.counts.shape[1]), size):
+            sums = self._totals(2 * step + self.y, size, resamples=block).T
+            fps, tps = sums[:, ::2].cumsum(axis=1), sums[:, 1::2].cumsum(axis=1)
+            curves += [read_roc(fp, tp, rates) for fp, tp in zip(fps, tps, strict=True)]
+        return self._estimate(np.transpose(curves))
+
+    def observed_by_decile(self) -> Estimate:
+        """The observed risk in each group of `calibration_by_decile`."""
+        decile = deciles(self.risk)
+        sums = self._totals(2 * decile + self.y, 2 * (decile.max(initial=-1) + 1))
+        return self._estimate(ratio(sums[1::2], sums[::2] + sums[1::2]))
+
+    @cached_property
+    def _areas(self) -> tuple[np.ndarray, np.ndarray]:
+        return kernels.areas(self.bootstrap.counts, self.patients, self.y, self.risk)
+
+    @cached_property
+    def _means(self) -> np.ndarray:
+        values = np.column_stack(
+            [squared_errors(self.y, self.risk), log_losses(self.y, self.risk), np.ones(len(self.y))]
+        )
+        sums = self._totals(np.zeros_like(self.patients), 3, values)
+        return ratio(sums[:2], sums[2])
+
+    @cached_property
+    def _gridded(self) -> tuple[float, np.ndarray, np.ndarray]:
+        """Return a spacing, knots that far apart in log odds, and the non-cases and cases shared out among them.
+
+        A logistic fit needs only sums of smooth functions of the log odds. Cubic interpolation takes those from some
+        dozens of knots, to about five digits, where the rows would need an exponential each in every resample.
+        """
+        x = log_odds(self.risk)
+        spacing = float(np.clip(x.std() / 4, 1e-3, 0.25))
+        below, t = np.divmod(x / spacing, 1)
+        shares = np.column_stack(
+            [-t * (t - 1) * (t - 2) / 6, (t * t - 1) * (t - 2) / 2, -t * (t + 1) * (t - 2) / 2, t * (t * t - 1) / 6]
+        )
+        knots = np.unique(np.unique(below)[:, None] + np.arange(-1, 3))
+        sums = self._totals(np.searchsorted(knots, below - 1) + len(knots) * self.y, 2 * len(knots), shares)
+        return spacing, knots * spacing, sums.reshape(2, len(knots), -1)
+
+    def _lines(self, free_slope: bool) -> np.ndarray:
+        """Fit the calibration lines on the knots; those too steep for knots, and the sample's own, on the rows."""
+        lines = np.full((2, self.bootstrap.counts.shape[1]), np.nan)
+        if self.y.all() or not self.y.any():
+            return lines
+        x, level = np.unique(log_odds(self.risk), return_inverse=True)
+        spacing, knots, (controls, cases) = self._gridded
+        exact = np.ones(lines.shape[1], dtype=bool)
+        if len(x) > len(knots):
+            lines[:] = fit_lines(knots, controls + cases, cases, free_slope)
+            exact[1:] = np.abs(lines[1, 1:]) * spacing > 0.75
+        for block in self._blocks(np.flatnonzero(exact), 4 * len(x)):
+            sums = self._totals(2 * level + self.y, 2 * len(x), resamples=block)
+            lines[:, block] = fit_lines(x, sums[::2] + sums[1::2], sums[1::2], free_slope)
+        return lines
+
+    def _totals(
+        self, cells: np.ndarray, size: int, values: np.ndarray | None = None, resamples: np.ndarray | None = None
+    ) -> np.ndarray:
+        counts, patients = self.bootstrap.counts, self.patients
+        if resamples is not None and len(resamples) < counts.shape[1]:
+            counts, patients = np.ascontiguousarray(counts[np.ix_(patients, resamples)]), np.arange(len(patients))
+        return kernels.totals(counts, patients, cells, np.ones((len(cells), 1)) if values is None else values, size)
+
+    @staticmethod
+    def _blocks(resamples: np.ndarray, cells: int) -> list[np.ndarray]:
+        width = max(1, BLOCK // cells)
+        return [resamples[start : start + width] for start in range(0, len(resamples), width)]
+
+    def _estimate(self, values: np.ndarray) -> Estimate:
+        return Estimate(values, self.bootstrap.fingerprint)
+
+
+def _draw(patients: int, n: int, seed: int) -> np.ndarray:
+    """Return counts by patient and resample. The first column is the sample itself, so one formula serves both."""
+    rng = np.random.default_rng(seed)
+    counts = np.ones((patients, n + 1), np.uint8)
+    for start in range(1, n + 1, 64):
+        block = np.zeros((min(64, n + 1 - start), patients), np.uint8)
+        for resample in block:
+            kernels.tally(rng.integers(patients, size=patients, dtype=np.uint32), resample)
+        counts[:, start : start + 64] = block.T
+    return counts

@@ -1,0 +1,148 @@
+"""What happens when risks become alerts. A row is flagged when its risk is at or above the threshold."""
+
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wardrisk.errors import InputError
+from wardrisk.evaluation.checks import as_flags, as_probabilities, as_scores, ratio
+
+Count = TypeVar("Count", int, np.ndarray)
+
+
+@dataclass(frozen=True)
+class Confusion(Generic[Count]):
+    """A confusion matrix, or an array of them. A rate with nothing to divide by is NaN."""
+
+    tp: Count
+    fp: Count
+    fn: Count
+    tn: Count
+
+    @property
+    def rows(self) -> Count:
+        return self.tp + self.fp + self.fn + self.tn
+
+    @property
+    def sensitivity(self) -> Any:
+        return ratio(self.tp, self.tp + self.fn)
+
+    @property
+    def specificity(self) -> Any:
+        return ratio(self.tn, self.tn + self.fp)
+
+    @property
+    def ppv(self) -> Any:
+        return ratio(self.tp, self.tp + self.fp)
+
+    @property
+    def npv(self) -> Any:
+        return ratio(self.tn, self.tn + self.fn)
+
+    @property
+    def alert_rate(self) -> Any:
+        return ratio(self.tp + self.fp, self.rows)
+
+    @property
+    def number_needed_to_alert(self) -> Any:
+        """Alerts for each case caught."""
+        return ratio(self.tp + self.fp, self.tp)
+
+
+class DecisionCurve(NamedTuple):
+    """Net benefit, in cases caught for each row, at each threshold. Alerting on nobody has none."""
+
+    thresholds: np.ndarray
+    model: np.ndarray
+    everyone: np.ndarray
+
+
+class Reclassification(NamedTuple):
+    """At each percentile, the net share of cases moved up, that of non-cases moved down, and their sum."""
+
+    percentiles: np.ndarray
+    cases: np.ndarray
+    non_cases: np.ndarray
+    total: np.ndarray
+
+
+def alert_threshold(risk: ArrayLike, rate: float) -> float:
+    """Return the threshold that flags the share nearest to `rate`: somebody, but never everybody.
+
+    Of two shares equally near it takes the smaller. A constant risk, or a rate of 0, flags nobody.
+
+    >>> alert_threshold([0.1, 0.1, 0.1, 0.3, 0.7], rate=0.4)
+    0.3
+    """
+    risk = as_scores(risk)
+    if not len(risk) or not 0 <= rate <= 1:
+        raise InputError(f"A threshold needs some risks and an alert rate from 0 to 1; got {len(risk)} and {rate}.")
+    levels, ties = np.unique(risk, return_counts=True)
+    if len(levels) == 1 or rate == 0:
+        # The margin outlasts rounding, should the same risk be computed or stored another way.
+        return float(levels[-1] + 1e-6 * max(1, abs(levels[-1])))
+    flagged = ties[:0:-1].cumsum()
+    return float(levels[:0:-1][np.abs(flagged - rate * len(risk)).round(6).argmin()])
+
+
+def confusion(y: ArrayLike, flagged: ArrayLike) -> Confusion[int]:
+    y = as_flags(y)
+    tn, fp, fn, tp = np.bincount(2 * y + as_flags(flagged, "flagged", len(y)), minlength=4).tolist()
+    return Confusion(tp, fp, fn, tn)
+
+
+def confusions(y: ArrayLike, risk: ArrayLike, thresholds: ArrayLike) -> Confusion[np.ndarray]:
+    """The confusion matrix at each threshold."""
+    y = as_flags(y)
+    risk = as_scores(risk, len(y))
+    fn, tn = (np.searchsorted(np.sort(risk[rows]), np.asarray(thresholds)) for rows in (y, ~y))
+    return Confusion(y.sum() - fn, (~y).sum() - tn, fn, tn)
+
+
+def sensitivity_at_specificity(y: ArrayLike, risk: ArrayLike, specificity: float) -> float:
+    """Read the ROC curve at a specificity. Within tied risks it is a straight line: alerts shared out by lot."""
+    counts = confusions(y, risk, np.unique(as_scores(risk))[::-1])
+    return read_roc(counts.fp, counts.tp, np.array([1 - specificity])).item()
+
+
+def read_roc(fp: np.ndarray, tp: np.ndarray, false_positive_rates: np.ndarray) -> np.ndarray:
+    """Return sensitivities from the counts at falling thresholds; where the curve is vertical, its top."""
+    if ((false_positive_rates < 0) | (false_positive_rates > 1)).any():
+        raise InputError("A specificity or false-positive rate must be from 0 to 1.")
+    if not len(fp) or not fp[-1] or not tp[-1]:
+        return np.full(len(false_positive_rates), np.nan)
+    # Rounding keeps 1 - 0.9 of ten non-cases from falling just short of one.
+    return np.interp((false_positive_rates * fp[-1]).round(6), np.append(0, fp), np.append(0, tp)) / tp[-1]
+
+
+def decision_curve(y: ArrayLike, risk: ArrayLike, thresholds: ArrayLike) -> DecisionCurve:
+    """Net benefit (Vickers and Elkin, 2006): a false alert costs the odds of the threshold, in cases."""
+    thresholds = np.asarray(thresholds, dtype=float)
+    if not ((thresholds >= 0) & (thresholds < 1)).all():
+        raise InputError("A decision curve's thresholds must be at least 0 and below 1.")
+    at = confusions(y, as_probabilities(risk), thresholds)
+    cost = thresholds / (1 - thresholds)
+    everyone = at.tp + at.fn - cost * (at.fp + at.tn)
+    return DecisionCurve(thresholds, ratio(at.tp - cost * at.fp, at.rows), ratio(everyone, at.rows))
+
+
+def grouped_nri(
+    y: ArrayLike, risk: ArrayLike, reference: ArrayLike, percentiles: ArrayLike = range(50, 100)
+) -> Reclassification:
+    """Net reclassification improvement over a reference model, each flagging from its own percentile up.
+
+    Ties at a percentile are split by lot, in expectation, so that both models flag equally many rows.
+    """
+    y = as_flags(y)
+    percentiles = np.asarray(percentiles)
+    flagged = (1 - percentiles / 100) * len(y)
+
+    def caught(scores: ArrayLike) -> np.ndarray:
+        at = confusions(y, scores, np.unique(as_scores(scores))[::-1])
+        return np.interp(flagged, np.append(0, at.tp + at.fp), np.append(0, at.tp))
+
+    gained = caught(risk) - caught(reference)
+    cases, non_cases = ratio(gained, y.sum()), ratio(gained, (~y).sum())
+    return Reclassification(percentiles, cases, non_cases, cases + non_cases)

@@ -1,0 +1,155 @@
+"""Truncated Newton steps along a path of C, for `C * sum(log loss) + |w|^2 / 2`.
+
+A vector of parameters is the coefficients and then the intercept. The penalty makes the objective 1-strongly convex
+in w, so the gradient g bounds what is left: |w - w*| <= |g|, and the objective is within |g|^2 / 2 of its optimum.
+"""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from sklearn.exceptions import ConvergenceWarning
+
+from wardrisk.models.logistic_design import Design
+
+MAX_NEWTON_STEPS = 200
+MAX_CG_STEPS = 2000
+FORCING = 0.01  # the share of the squared residual that one Newton step may leave
+ROUNDING = 1e-15
+
+
+@dataclass(frozen=True)
+class Point:
+    """Parameters with their margins, which are linear in them and so never need a pass of their own."""
+
+    parameters: np.ndarray
+    margins: np.ndarray
+    objective: float
+    odds: np.ndarray  # of the less likely class, so that nothing overflows
+
+    @classmethod
+    def at(cls, parameters: np.ndarray, margins: np.ndarray, signs: np.ndarray, C: float) -> "Point":
+        sizes = np.abs(margins)
+        odds = np.exp(-sizes)
+        sizes -= signs * margins
+        loss = np.log1p(odds).sum() + sizes.sum() / 2
+        return cls(parameters, margins, C * loss + parameters[:-1] @ parameters[:-1] / 2, odds)
+
+    def derivatives(self, signs: np.ndarray, C: float) -> tuple[np.ndarray, np.ndarray]:
+        """Return the objective's first and second derivatives in each margin."""
+        likelier = 1 / (1 + self.odds)
+        rarer = self.odds * likelier
+        return -C * signs * np.where(signs * self.margins > 0, rarer, likelier), C * rarer * likelier
+
+
+class Preconditioner:
+    """The inverse Hessian of the centred columns: its diagonal alone, or the whole of it."""
+
+    def __init__(self, design: Design, curvature: np.ndarray, whole: bool) -> None:
+        sums = design.column_sums(curvature)
+        self.total = sums[-1]
+        self.means = sums[:-1] / self.total
+        self.factor = None
+        if whole:
+            gram = design.gram(curvature)
+            squares = gram.diagonal().copy()
+            gram -= np.outer(sums[:-1], self.means)
+            # The second term outweighs rounding, which could leave collinear columns indefinite.
+            gram[np.diag_indices_from(gram)] += 1 + 1e-11 * squares
+            self.factor = cho_factor(gram, check_finite=False)
+        else:
+            squares = (sums if design.values is None else design.column_sums(curvature, squared=True))[:-1]
+            self.diagonal = 1 + np.maximum(squares - sums[:-1] * self.means, 1e-14 * squares)
+
+    def __call__(self, gradient: np.ndarray) -> tuple[np.ndarray, float]:
+        """Return the preconditioned gradient, and |g|^2 once the intercept is at its best."""
+        centred = gradient[:-1] - self.means * gradient[-1]
+        step = centred / self.diagonal if self.factor is None else cho_solve(self.factor, centred, check_finite=False)
+        shift = gradient[-1] / self.total
+        return np.append(step, shift - self.means @ step), centred @ centred + shift * gradient[-1]
+
+
+class Solver:
+    """Solves one problem at rising values of C, each from what the earlier ones found."""
+
+    def __init__(self, design: Design, cases: np.ndarray, tolerance: float) -> None:
+        self.design = design
+        self.signs = np.where(cases, 1.0, -1.0)
+        self.tolerance = tolerance
+        self.solved: list[tuple[float, Point]] = []
+        self.whole: Preconditioner | None = None
+        self.products = 0  # Hessian products since `whole` was built
+
+    def solve(self, C: float) -> np.ndarray:
+        """Return parameters at which |g| <= tolerance * |w|, or which rounding stops from improving."""
+        point = self._start(C)
+        precondition = None
+        for _ in range(MAX_NEWTON_STEPS):
+            slopes, curvature = point.derivatives(self.signs, C)
+            coefs = point.parameters[:-1]
+            gradient = self.design.column_sums(slopes)
+            gradient[:-1] += coefs
+            # Factorising pays once conjugate gradients have cost as much as it would.
+            if self.products > self.design.gram_cost:
+                precondition = self.whole = Preconditioner(self.design, curvature, whole=True)
+                self.products = 0
+            precondition = precondition or self.whole or Preconditioner(self.design, curvature, whole=False)
+            enough = self.tolerance**2 * (coefs @ coefs)
+            if precondition(gradient)[1] <= enough:
+                break
+            step, change = self._newton_step(gradient, curvature, precondition, enough)
+            decrease = -gradient @ step
+            point = self._line_search(point, step, change, decrease, C)
+            if decrease <= ROUNDING * point.objective:
+                break
+        else:
+            warnings.warn(f"The L2 fit did not converge at C={C:g}; rescale X.", ConvergenceWarning, stacklevel=2)
+        self.solved = [*self.solved[-2:], (np.log(C), point)]
+        return point.parameters
+
+    def _start(self, C: float) -> Point:
+        """Extrapolate the last solutions in log C, unless the very last is a better start."""
+        if not self.solved:
+            parameters = np.zeros(self.design.width + 1)
+            parameters[-1] = np.log((self.signs > 0).sum() / (self.signs < 0).sum())
+            return Point.at(parameters, np.full(self.design.height, parameters[-1]), self.signs, C)
+        knots, points = zip(*self.solved, strict=True)
+        last = Point.at(points[-1].parameters, points[-1].margins, self.signs, C)
+        if len(knots) == 1 or np.log(C) - knots[-1] >= 3 * np.diff(knots).min():
+            return last
+        shares = [np.prod([(np.log(C) - other) / (k - other) for other in knots if other != k]) for k in knots]
+        parameters = np.dot(shares, [point.parameters for point in points])
+        guess = Point.at(parameters, np.dot(shares, [point.margins for point in points]), self.signs, C)
+        return guess if guess.objective < last.objective else last
+
+    def _newton_step(
+        self, gradient: np.ndarray, curvature: np.ndarray, precondition: Preconditioner, enough: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the step and its margins by conjugate gradients. scipy's would drop the margins."""
+        step, change = np.zeros_like(gradient), np.zeros_like(curvature)
+        residual = -gradient
+        direction, _ = precondition(residual)
+        first = size = residual @ direction
+        for _ in range(MAX_CG_STEPS):
+            product, margins = self.design.gram_times(curvature, direction)
+            product[:-1] += direction[:-1]
+            self.products += 1
+            length = size / (direction @ product)
+            step += length * direction
+            change += length * margins
+            residual -= length * product
+            preconditioned, left = precondition(residual)
+            previous, size = size, residual @ preconditioned
+            if size <= FORCING * first or left <= enough / 2:
+                break
+            direction = preconditioned + size / previous * direction
+        return step, change
+
+    def _line_search(self, point: Point, step: np.ndarray, change: np.ndarray, decrease: float, C: float) -> Point:
+        """Halve the step until it meets Armijo's condition, rounding allowed for."""
+        for length in 0.5 ** np.arange(60):
+            trial = Point.at(point.parameters + length * step, point.margins + length * change, self.signs, C)
+            if trial.objective <= point.objective * (1 + 100 * ROUNDING) - 1e-4 * length * decrease:
+                return trial
+        return point
