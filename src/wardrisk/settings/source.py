@@ -1,8 +1,13 @@
 """Where the records come from, and how late each kind becomes known."""
 
+import io
 from dataclasses import dataclass, field
+from zoneinfo import available_timezones
 
+from wardrisk.errors import InputError
 from wardrisk.settings.duration import duration
+
+MAX_LOSS = 0.05  # the share of a table's rows that may be impossible before the run stops
 
 
 @dataclass
@@ -33,3 +38,22 @@ class Source:
 class FileSource(Source):
     path: str
     columns: dict[str, dict[str, str]] = field(default_factory=dict)  # table -> our column -> the site's header
+    date_order: str | None = None  # day_first or month_first, where the dates themselves do not show it
+    decimal: str | None = None  # point or comma, where the numbers themselves do not show it
+    encoding: str = "utf-8"
+    timezone: str | None = None  # the hospital's, to which times with an offset are converted
+    max_loss: float = MAX_LOSS
+
+    def __post_init__(self) -> None:
+        if self.date_order not in (None, "day_first", "month_first"):
+            raise InputError(f"source.date_order is {self.date_order!r}. Write day_first or month_first.")
+        if self.decimal not in (None, "point", "comma"):
+            raise InputError(f"source.decimal is {self.decimal!r}. Write point or comma.")
+        if self.timezone is not None and self.timezone not in available_timezones():
+            raise InputError(f"source.timezone is {self.timezone!r}. Write a zone's name, such as America/Chicago.")
+        if not 0 <= self.max_loss <= 1:
+            raise InputError(f"source.max_loss is {self.max_loss}. Write a share from 0 to 1, such as 0.1.")
+        try:
+            io.TextIOWrapper(io.BytesIO(), self.encoding)
+        except LookupError:
+            raise InputError(f"source.encoding is {self.encoding!r}. Write a name such as cp1252 or utf-16.") from None

@@ -1,0 +1,4 @@
+defaults: [file_source, _self_]
+
+name: omop
+path: ???

@@ -1,0 +1,1 @@
+"""From typed columns to the cleaned tables: what cannot be true, and when each record became known."""

@@ -1,0 +1,206 @@
+"""One rule for each kind of record that cannot be true or placed, and the one place where known-at is computed.
+
+A rule looks only at the row and at what came before it, so a later extract never changes an earlier row.
+"""
+
+from dataclasses import dataclass, field
+
+from wardrisk.settings.duration import duration
+from wardrisk.settings.source import Delays
+from wardrisk.sources.cleaning.vital_signs import FAHRENHEIT, normal_ranges
+from wardrisk.sources.schema import BRADEN_SUBSCALES
+
+MARGIN = "INTERVAL 24 HOUR"  # before admission (the emergency department) and after discharge (late charting)
+
+
+@dataclass(frozen=True)
+class Rule:
+    words: str
+    when: str
+    expected: bool = False  # true of sound extracts too, so it does not count towards source.max_loss
+
+
+@dataclass
+class Cleaning:
+    rows: str  # a query
+    set_aside: list[Rule]  # the first that holds takes the row
+    values: dict[str, str] = field(default_factory=dict)  # the cleaned columns that `rows` does not have as they are
+    corrected: list[Rule] = field(default_factory=list)
+
+
+_OF_A_KNOWN_STAY = [
+    Rule("its stay was set aside", "stay ISNULL AND admission_id IN (FROM set_aside_stays)", expected=True),
+    Rule("of no known stay", "stay ISNULL"),
+]
+_OUTSIDE = f"time_end < admit_time - {MARGIN} OR time > discharge_time + {MARGIN}"
+_TIMED = [Rule("no time", "time ISNULL"), *_OF_A_KNOWN_STAY, Rule("over 24 h outside its stay", _OUTSIDE)]
+_EARLY_RESULT = Rule("reported before it was collected: the usual delay applies", "result_time_end < time")
+_BY_PATIENT = Rule("given its stay by patient and time", "by_patient AND stay NOTNULL")
+
+_STAY = "stay, admit_time, discharge_time, stays.admission_id AS stay_id"
+_WITH_STAY = f"SELECT typed.*, {_STAY} FROM typed LEFT JOIN stays USING (admission_id)"
+# The stay that an event falls in comes before one that begins within the margin.
+_WITH_STAY_OR_PATIENT = f"""
+    SELECT typed.*, {_STAY}, false AS by_patient, stays.patient_id AS patient FROM typed JOIN stays USING (admission_id)
+    UNION ALL
+    SELECT stray.*, {_STAY}, true, stray.patient_id
+    FROM (FROM typed ANTI JOIN stays USING (admission_id)) stray
+    LEFT JOIN stays ON stray.patient_id = stays.patient_id AND time_end >= claims_from AND time_end < claims_until"""
+
+
+def _delay(delays: Delays, table: str) -> str:
+    return f"INTERVAL {duration(getattr(delays, table)).total_seconds():.0f} SECOND"
+
+
+def known_at(delays: Delays, table: str) -> str:
+    """SQL for when a row of `table` became known."""
+    coded = f"discharge_time + {_delay(delays, 'coding')}"
+    if table == "diagnoses":
+        return coded
+    charted = f"time_end + {_delay(delays, table)}"
+    if table == "procedures":
+        return f"if(time ISNULL, {coded}, {charted})"
+    if table in ("labs", "vitals", "microbiology"):
+        pending = "result ISNULL" if table == "microbiology" else "value ISNULL AND flag ISNULL AND result_time ISNULL"
+        return f"CASE WHEN {pending} THEN NULL WHEN result_time_end >= time THEN result_time_end ELSE {charted} END"
+    return charted
+
+
+def admissions() -> Cleaning:
+    rows = """
+        WITH aged AS (
+            SELECT * EXCLUDE (birth_date, birth_date_end) REPLACE (coalesce(age, year(admit_time) - year(birth_date)
+                - (strftime(admit_time, '%m%d') < strftime(birth_date, '%m%d'))::INTEGER) AS age)
+            FROM typed),
+        versions AS (SELECT *, count(*) AS copies FROM aged GROUP BY ALL),
+        checked AS (
+            SELECT *, count(*) OVER (PARTITION BY admission_id) > 1 AS conflicting,
+                admit_time <= coalesce(discharge_time_end, 'infinity') AND left_out ISNULL AS possible
+            FROM versions),
+        ordered AS (
+            SELECT *, max(coalesce(discharge_time, 'infinity')) FILTER (possible AND NOT conflicting) OVER (
+                PARTITION BY patient_id ORDER BY admit_time, admission_id
+                ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS in_hospital_until
+            FROM checked)
+        SELECT *, unnest(range(copies)) FROM ordered"""
+    set_aside = [
+        Rule("no admission or patient number", "admission_id ISNULL OR patient_id ISNULL"),
+        Rule("no admission time", "admit_time ISNULL"),
+        Rule("conflicting rows for one admission", "conflicting"),
+        Rule("discharged before admission", "NOT possible"),
+        Rule("age under 0 or over 120", "age NOT BETWEEN 0 AND 120"),
+        Rule("began during an earlier stay of the patient", "admit_time_end < in_hospital_until"),
+    ]
+    return Cleaning(rows, set_aside, {"discharge_time": "discharge_time_end"})
+
+
+def locations() -> Cleaning:
+    # A move has no known-at of its own, so one that has only a date counts from the end of that day.
+    rows = f"""
+        SELECT *, min(start_time_end) OVER (PARTITION BY stay ORDER BY start_time_end
+            GROUPS BETWEEN 1 FOLLOWING AND 1 FOLLOWING) AS next_move
+        FROM ({_WITH_STAY})"""
+    set_aside = [
+        Rule("no unit or start time", "unit ISNULL OR start_time ISNULL"),
+        *_OF_A_KNOWN_STAY,
+        Rule("ended before it began", "end_time_end < start_time"),
+        Rule("over 24 h outside its stay", f"start_time > discharge_time + {MARGIN}"),
+    ]
+    end = "coalesce(end_time_end, next_move, discharge_time)"
+    values = {
+        "start_time": "start_time_end",
+        "end_time": f"if({end} < start_time_end, start_time_end, {end})",
+        "icu": "coalesce(icu = 'yes', false)",
+    }
+    closed = Rule("no end time: it ends at the next move or at discharge", f"end_time ISNULL AND {end} NOTNULL")
+    return Cleaning(rows, set_aside, values, [closed])
+
+
+_NO_CODE = Rule("no code or coding system", "code ISNULL OR system ISNULL")
+
+
+def diagnoses() -> Cleaning:
+    values = {"rank": "rank::VARCHAR::INTEGER", "present_on_admission": "present_on_admission = 'yes'"}
+    return Cleaning(_WITH_STAY, [_NO_CODE, *_OF_A_KNOWN_STAY], values)
+
+
+def procedures() -> Cleaning:
+    return Cleaning(_WITH_STAY, [_NO_CODE, *_TIMED[1:]])
+
+
+def medications() -> Cleaning:
+    return Cleaning(_WITH_STAY, [Rule("no name", "name ISNULL"), *_TIMED])
+
+
+def _measurements(rows: str, low: str, high: str) -> Cleaning:
+    outpatient = (
+        "stay ISNULL AND patient NOTNULL AND (admission_id ISNULL OR patient IN (SELECT patient_id FROM stays))"
+    )
+    set_aside = [
+        Rule("no name", "name ISNULL"),
+        _TIMED[0],
+        _TIMED[1],
+        Rule("taken while the patient was not in hospital", outpatient, expected=True),
+        *_TIMED[2:],
+    ]
+    flag = f"""CASE WHEN flag = 'normal' THEN NULL WHEN flag != 'abnormal' THEN flag
+        WHEN value > {high} THEN 'high' WHEN value < {low} THEN 'low' ELSE flag END"""
+    return Cleaning(rows, set_aside, {"flag": flag}, [_BY_PATIENT, _EARLY_RESULT])
+
+
+def labs() -> Cleaning:
+    return _measurements(_WITH_STAY_OR_PATIENT, "ref_low", "ref_high")
+
+
+def vitals() -> Cleaning:
+    ranges = normal_ranges("SELECT DISTINCT name FROM typed")
+    rows = f"FROM ({_WITH_STAY_OR_PATIENT}) LEFT JOIN ({ranges}) USING (name)"
+    low, high = (
+        f"CASE WHEN ref_low NOTNULL OR ref_high NOTNULL THEN ref_{end} "
+        f"WHEN temperature AND value > 50 THEN {fahrenheit} ELSE {end} END"
+        for end, fahrenheit in zip(("low", "high"), FAHRENHEIT, strict=True)
+    )
+    return _measurements(rows, low, high)
+
+
+def braden() -> Cleaning:
+    scales = (f"{name} NOT IN (1, 2, 3{'' if name == 'friction' else ', 4'})" for name in BRADEN_SUBSCALES)
+    empty = Rule("no score", f"coalesce({', '.join(BRADEN_SUBSCALES)}) ISNULL", expected=True)
+    return Cleaning(_WITH_STAY, [*_TIMED, empty, Rule("a score outside its scale", " OR ".join(scales))])
+
+
+def wounds() -> Cleaning:
+    return Cleaning(_WITH_STAY, [Rule("charted as no pressure injury", "stage = 'none'", expected=True), *_TIMED])
+
+
+def microbiology() -> Cleaning:
+    """A known patient's test is kept even outside any stay, since an earlier positive is history."""
+    rows = f"SELECT *, stay ISNULL OR {_OUTSIDE} AS outside FROM ({_WITH_STAY_OR_PATIENT})"
+    unknown = "stay ISNULL AND coalesce(patient NOT IN (SELECT patient_id FROM stays), true)"
+    set_aside = [
+        Rule("no test name", "test ISNULL"),
+        _TIMED[0],
+        Rule("its stay was set aside", f"{unknown} AND admission_id IN (FROM set_aside_stays)", expected=True),
+        Rule("of a patient with no stay", f"{unknown} AND patient NOTNULL AND admission_id ISNULL", expected=True),
+        Rule("of no known stay", unknown),
+    ]
+    values = {"admission_id": "if(outside, NULL, stay_id)", "patient_id": "patient"}
+    history = Rule("outside any stay: kept as the patient's history", "outside")
+    return Cleaning(rows, set_aside, values, [_BY_PATIENT, history, _EARLY_RESULT])
+
+
+CLEANINGS = {
+    cleaning.__name__: cleaning
+    for cleaning in (
+        admissions,
+        locations,
+        diagnoses,
+        procedures,
+        medications,
+        labs,
+        vitals,
+        braden,
+        wounds,
+        microbiology,
+    )
+}

@@ -1,0 +1,64 @@
+"""What a source hands over: the input tables as queries, before any value is read or judged."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from wardrisk.sources.reading.sheets import Sheet
+from wardrisk.sources.schema import BRADEN_SUBSCALES
+
+_EVENT = {"admission_id": "id", "time": "time"}
+_RESULT = {"result_time": "time", "patient_id": "id"}
+_MEASUREMENT = {"value": "reading", "flag": "flag", "ref_low": "reading", "ref_high": "reading", **_RESULT}
+_CODE = {"admission_id": "id", "code": "code", "system": "system"}
+
+# Each column, with the kind of value that it holds.
+REQUIRED: dict[str, dict[str, str]] = {
+    "admissions": {"admission_id": "id", "patient_id": "id", "admit_time": "time", "discharge_time": "time"},
+    "locations": {"admission_id": "id", "unit": "label", "start_time": "time", "end_time": "time", "icu": "yes_no"},
+    "diagnoses": _CODE,
+    "procedures": _CODE,
+    "medications": {**_EVENT, "name": "name"},
+    "labs": {**_EVENT, "name": "name"},
+    "vitals": {**_EVENT, "name": "name"},
+    "braden": {**_EVENT, **dict.fromkeys(BRADEN_SUBSCALES, "number")},
+    "wounds": {**_EVENT, "stage": "stage"},
+    "microbiology": {**_EVENT, "test": "name", "result": "word"},
+}
+OPTIONAL: dict[str, dict[str, str]] = {
+    "admissions": {
+        "age": "age",
+        "birth_date": "time",
+        "sex": "sex",
+        **dict.fromkeys(("race", "admission_type", "admission_source", "service", "city"), "word"),
+    },
+    "locations": {"bed": "label"},
+    "diagnoses": {"rank": "rank", "present_on_admission": "present_on_admission"},
+    "procedures": {"time": "time"},
+    "medications": {"route": "route"},
+    "labs": _MEASUREMENT,
+    "vitals": _MEASUREMENT,
+    "braden": {},
+    "wounds": {},
+    "microbiology": _RESULT,
+}
+KINDS = {table: REQUIRED[table] | OPTIONAL[table] for table in REQUIRED}
+
+
+@dataclass
+class Input:
+    """A query with an input table's columns, as text or typed.
+
+    It may add `left_out`: why a row is of no use, in words, so that the row is counted. Admissions may add `period`.
+    """
+
+    sql: str
+    sheets: list[Sheet] = field(default_factory=list)  # where to look for a value that a message must point to
+    headers: Mapping[str, str] = field(default_factory=dict)  # our column -> the file's header, where known
+
+
+@dataclass
+class Extract:
+    tables: Mapping[str, Callable[[], Input]]  # a table's files are opened only if it is wanted
+    calendar: Literal["true", "shifted", "none"] = "true"
+    notes: list[str] = field(default_factory=list)

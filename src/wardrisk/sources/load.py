@@ -1,0 +1,89 @@
+"""From a source's settings to a folder of cleaned tables."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import asdict
+from datetime import datetime
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from wardrisk.database import Connection, connect, literal
+from wardrisk.errors import InputError
+from wardrisk.files import write_json
+from wardrisk.settings.source import FileSource, Source
+from wardrisk.sources.cleaning.clean import clean
+from wardrisk.sources.extract import KINDS, Extract, Input
+from wardrisk.sources.reading.convert import Converter, identifier
+from wardrisk.sources.reading.times import Clock
+from wardrisk.sources.schema import SYNTHETIC_PREFIX, Provenance
+from wardrisk.terminal import progress
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+FILE_SOURCES = ("tables", "nhds", "mimic", "omop", "meds")  # each a module with the functions `files` and `read`
+OWN_PATIENT_ONLY = ("labs", "vitals", "medications", "braden", "procedures")  # never bear on another patient's risk
+
+
+def source_files(source: Source) -> list[Path]:
+    """Return the files that `write_tables` would read."""
+    return sorted(_module(source).files(source).values()) if isinstance(source, FileSource) else []
+
+
+def write_tables(
+    source: Source,
+    out: Path,
+    *,
+    tables: Collection[str] | None = None,
+    patients_since: datetime | None = None,
+    given: Mapping[str, "pa.Table"] | None = None,
+) -> Provenance:
+    """Make the folder `out`, with each cleaned table as Parquet and provenance.json.
+
+    `tables` names the only tables wanted beside admissions. With `patients_since`, the tables in `OWN_PATIENT_ONLY`
+    hold only patients who have been in hospital since then. `given` holds input tables that are already in memory.
+    """
+    options = source if isinstance(source, FileSource) else FileSource(name=source.name, path="")
+    with connect(out) as db, TemporaryDirectory(dir=out, prefix=".reading-") as scratch:
+        db.execute("SET TimeZone = 'UTC'")
+        extract = _module(source).read(db, source, Path(scratch)) if given is None else _in_memory(db, given)
+        converter = Converter(db, Clock(options.date_order, options.timezone), options.decimal)
+        wanted = [
+            name for name in KINDS if name in extract.tables and (tables is None or name in {"admissions", *tables})
+        ]
+        quality = {}
+        for table in progress(wanted, "Cleaning tables"):
+            rows, only = extract.tables[table](), "true"
+            if patients_since and table in OWN_PATIENT_ONLY:
+                only = _of_recent_patients(db, rows, patients_since)
+            converter.convert(table, rows, only)
+            quality[table] = clean(db, table, source.delays, options.max_loss, out / f"{table}.parquet")
+        labelled = f"SELECT bool_and(starts_with(admission_id, {literal(SYNTHETIC_PREFIX)})) FROM stays"
+        synthetic = bool(db.sql(labelled).fetchall()[0][0])
+    provenance = Provenance(source.name, synthetic, extract.calendar, quality, list(extract.notes))
+    write_json(out / "provenance.json", asdict(provenance))
+    return provenance
+
+
+def _module(source: Source) -> ModuleType:
+    if source.name not in FILE_SOURCES:
+        raise InputError(f"source.name is {source.name!r}. The sources that read files are {', '.join(FILE_SOURCES)}.")
+    return import_module(f"wardrisk.sources.{source.name}")
+
+
+def _in_memory(db: Connection, given: Mapping[str, "pa.Table"]) -> Extract:
+    for table, rows in given.items():
+        db.register(f"{table}_given", rows.select([column for column in rows.column_names if column in KINDS[table]]))
+    return Extract({table: partial(Input, f"FROM {table}_given") for table in given})
+
+
+def _of_recent_patients(db: Connection, rows: Input, since: datetime) -> str:
+    patients = f"SELECT patient_id FROM stays WHERE discharge_time ISNULL OR discharge_time > {literal(since)}"
+    stays = f"SELECT admission_id FROM stays WHERE patient_id IN ({patients})"
+    recent = f"{identifier('given.admission_id::VARCHAR')} IN ({stays})"
+    if "patient_id" in db.sql(rows.sql).columns:
+        return f"({recent} OR {identifier('given.patient_id::VARCHAR')} IN ({patients}))"
+    return recent

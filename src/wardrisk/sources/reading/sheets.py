@@ -1,0 +1,199 @@
+"""One file as a query. Text stays text, in a stated dialect, since a guessed type or dialect misreads silently."""
+
+import codecs
+import csv
+import gzip
+import zlib
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+import duckdb
+
+from wardrisk.database import Connection, literal
+from wardrisk.errors import InputError
+from wardrisk.sources.reading.folders import plain
+from wardrisk.sources.reading.workbooks import workbook_rows
+
+DELIMITERS = ",;\t|"
+TITLE_ROWS = 30  # the most that may stand above the header
+MAX_LINE = 1_000_000  # characters
+
+Row = tuple[int, list[str]]  # its number, as an editor or a spreadsheet shows it, and its cells
+
+
+@dataclass
+class Sheet:
+    """A file, which `db` sees as the view `view`. Its columns are named by position: c0, c1 and so on."""
+
+    db: Connection
+    path: Path
+    view: str
+    scratch: Path
+    encoding: str = "utf-8"
+    delimiter: str = ","
+    header_row: int = 0
+    header: tuple[str, ...] = ()
+    rewritten: bool = False
+
+    @property
+    def format(self) -> str:
+        return self.path.suffix.lower().strip()
+
+    def column(self, header: str) -> str | None:
+        """Return the view's name for the column under `header`, if there is one."""
+        places = [place for place, name in enumerate(self.header) if plain(name) == plain(header)]
+        if len(places) > 1:
+            raise InputError(f"{self.path.name} has {len(places)} columns named {header}. Rename all but one.")
+        return f"c{places[0]}" if places else None
+
+    def rows(self) -> Iterator[Row]:
+        if self.format == ".xlsx":
+            yield from workbook_rows(self.path)
+            return
+        with open_text(self.path, self.encoding) as text:
+            reader, number = csv.reader(_lines(text, self.path), delimiter=self.delimiter, strict=True), 1
+            try:
+                for cells in reader:
+                    yield number, cells
+                    number = reader.line_num + 1
+            except csv.Error:
+                raise InputError(
+                    f"{self.path.name}, row {number}: a quoted value is not closed where it should be. "
+                    'Put values that hold a " in quotes, and write that " twice.'
+                ) from None
+
+    def find(self, value: str, header: str | None = None) -> str | None:
+        """Say where `value` first stands, as the opening of a message."""
+        columns = [(f"c{place}", name) for place, name in enumerate(self.header)]
+        columns = [column for column in columns if header is None or plain(column[1]) == plain(header)]
+        if self.format == ".parquet":
+            for column, name in columns:
+                query = f"SELECT min(file_row_number) + 1 FROM {self.view} WHERE {column}::VARCHAR = {literal(value)}"
+                if number := self.db.sql(query).fetchall()[0][0]:
+                    return f"{self.path.name}, row {number}, column {name}"
+            return None
+        for number, cells in self.rows():
+            if number > self.header_row and value in cells:
+                for column, name in columns:
+                    if cells[int(column[1:]) :][:1] == [value]:
+                        return f"{self.path.name}, row {number}, column {name.strip()}"
+        return None
+
+    def rewrite(self) -> None:
+        """Copy the rows to a file that DuckDB takes as it is, naming any row that does not fit the header."""
+        copy = self.scratch / f"{self.view}.csv"
+        with copy.open("w", encoding="utf-8", newline="") as text:
+            csv.writer(text, quoting=csv.QUOTE_ALL).writerows(self._records())
+        self.rewritten = True
+        self._view_text(copy, ",", skip=0)
+
+    def _records(self) -> Iterator[list[str]]:
+        width = len(self.header)
+        named = max(place + 1 for place, name in enumerate(self.header) if name.strip())
+        for number, cells in self.rows():
+            if number <= self.header_row or not "".join(cells).strip():
+                continue
+            if len(cells) < named or "".join(cells[width:]).strip():
+                raise InputError(
+                    f"{self.path.name}, row {number}: {len(cells)} values under a header of {named}. Put values that "
+                    f"hold {self.delimiter!r} in quotes, remove any footer, and check that the file is whole."
+                )
+            yield (cells + [""] * width)[:width]
+
+    def _view_text(self, path: Path, delimiter: str, skip: int) -> None:
+        columns = ", ".join(f"c{place}: 'VARCHAR'" for place in range(len(self.header)))
+        compression = "gzip" if path.suffix.lower().strip() == ".gz" else "none"
+        self.db.execute(f"""
+            CREATE OR REPLACE VIEW {self.view} AS FROM read_csv({exact_path(path)}, columns = {{{columns}}},
+                auto_detect = false, header = false, skip = {skip}, delim = {literal(delimiter)}, quote = '"',
+                escape = '"', compression = '{compression}', hive_partitioning = false)""")
+
+
+def open_sheet(
+    db: Connection, path: Path, view: str, expected: Collection[str], scratch: Path, encoding: str = "utf-8"
+) -> Sheet:
+    """Open a file whose header is the first row that has the most of the `expected` names."""
+    sheet = Sheet(db, path, view, scratch, encoding)
+    if sheet.format == ".parquet":
+        rows = f"read_parquet({exact_path(path)}, hive_partitioning = false)"
+        with readable(path):
+            sheet.header = tuple(db.sql(f"FROM {rows}").columns)
+        columns = ", ".join(f"#{place + 1} AS c{place}" for place in range(len(sheet.header)))
+        db.execute(f"CREATE OR REPLACE VIEW {view} AS SELECT {columns}, file_row_number FROM {rows}")
+        return sheet
+    names = {plain(name) for name in expected}
+    tops = list(_top_rows(sheet))
+    best = max(tops, key=lambda top: len(names.intersection(map(plain, top[2]))), default=None)
+    if best is None or not names.intersection(map(plain, best[2])):
+        raise InputError(
+            f"{path.name} has no header in its first {TITLE_ROWS} rows. Add a row of column names such as "
+            f"{', '.join(list(expected)[:3])}, or give the file's own names in source.columns."
+        )
+    sheet.delimiter, sheet.header_row, sheet.header = best[0], best[1], tuple(best[2])
+    if sheet.format == ".xlsx" or not _is_utf8(encoding) or sheet.header_row > 1:
+        sheet.rewrite()
+    else:
+        sheet._view_text(path, sheet.delimiter, skip=1)
+    return sheet
+
+
+def _top_rows(sheet: Sheet) -> Iterator[tuple[str, int, list[str]]]:
+    """Yield each way to split each of the first rows: the delimiter, the row's number and its cells."""
+    if sheet.format == ".xlsx":
+        yield from ((",", *row) for row in islice(sheet.rows(), TITLE_ROWS))
+        return
+    with open_text(sheet.path, sheet.encoding) as text:
+        for number, line in enumerate(islice(_lines(text, sheet.path), TITLE_ROWS), 1):
+            for delimiter in DELIMITERS:
+                yield delimiter, number, next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter))
+
+
+def _lines(text: TextIO, path: Path) -> Iterable[str]:
+    while line := text.readline(MAX_LINE):
+        if len(line) == MAX_LINE:
+            raise InputError(f"{path.name} has a line of over {MAX_LINE:,} characters. Leave out long text columns.")
+        yield line
+
+
+def _is_utf8(encoding: str) -> bool:
+    return codecs.lookup(encoding).name.startswith("utf-8")
+
+
+def exact_path(path: Path) -> str:
+    """Quote a path for DuckDB, which would take `[`, `*` and `?` for a pattern.
+
+    >>> print(exact_path(Path("/extract [2]/labs.csv")))
+    '/extract [[]2]/labs.csv'
+    """
+    return literal("".join(f"[{letter}]" if letter in "[*?" else letter for letter in str(path.absolute())))
+
+
+@contextmanager
+def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
+    opener = gzip.open if path.suffix.lower().strip() == ".gz" else open
+    try:
+        with (
+            readable(path),
+            opener(path, "rt", encoding="utf-8-sig" if _is_utf8(encoding) else encoding, newline="") as text,
+        ):
+            yield text
+    except UnicodeError:
+        raise InputError(
+            f"{path.name} is not {encoding} text. Save it as UTF-8, or name its encoding: "
+            "source.encoding=cp1252 for most Windows programs, source.encoding=utf-16 for 'Unicode text'."
+        ) from None
+
+
+@contextmanager
+def readable(path: Path) -> Iterator[None]:
+    """Report a damaged file without the library's own words, which may quote a patient's row."""
+    try:
+        yield
+    except PermissionError:
+        raise InputError(f"{path} cannot be read. Check its permissions.") from None
+    except (OSError, EOFError, zlib.error, duckdb.IOException, duckdb.InvalidInputException):
+        raise InputError(f"{path.name} is damaged, cut short or not what its name says. Export it again.") from None

@@ -1,0 +1,97 @@
+"""Dates and times as ISO, US and European programs write them, read once for each distinct text."""
+
+from dataclasses import dataclass, field
+
+from wardrisk.database import Connection, literal
+from wardrisk.errors import InputError
+from wardrisk.sources.reading.words import MISSING
+
+_MONTHS = "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"
+_PARTS = "a", "b", "c", "hour", "minute", "second", "half", "zone", "sign", "zone_hour", "zone_minute"
+_FORM = (
+    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(\d{1,4}|[a-z]{3,9})[-/. ]+(\d{1,2}|[a-z]{3,9})[-/., ]+(\d{1,4})"
+    r"(?:(?:t|,? |:)(\d{1,2})[:.h]?(\d\d)(?:[:.]?(\d\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)?"
+    r" ?(z|utc|gmt|([-+])(\d\d):?(\d\d)?)?)?$"
+)
+_COMPACT = r"^(\d{4})(\d\d)(\d\d)(?:[t ]?(\d{4}))?"  # 202403010800, as in HL7 messages
+_SAS = r"^(\d\d)([a-z]{3})(\d{4})"  # 01MAR2024
+
+
+def plain_time(text: str) -> str:
+    """SQL that reads the commonest forms at once, and gives null for all others."""
+    return f"""CASE WHEN {text} LIKE '____-__-_____:__:__' OR {text} LIKE '____-__-_____:__'
+        OR {text} LIKE '____-__-_____:__:__.__0' OR {text} LIKE '____-__-_____:__:__.000000'
+        THEN date_trunc('second', try_cast({text} AS TIMESTAMP)) END"""
+
+
+@dataclass
+class Clock:
+    """How an extract writes its times: what the settings say, and what its tables have shown so far."""
+
+    date_order: str | None = None
+    timezone: str | None = None
+    admissions_order: str | None = None  # serves a table whose own dates fit both orders
+    offsets: set[int | None] = field(default_factory=set)  # minutes from UTC; None for times without one
+
+    def check_offsets(self, where: str) -> None:
+        """Without a zone, times count as written, which is safe only if they are all on one clock."""
+        given = {offset for offset in self.offsets if offset is not None}
+        if self.timezone is None and given and (max(given) - min(given) > 60 or {0, None} <= self.offsets):
+            raise InputError(
+                f"With {where}, the extract has times in more than one zone, or in UTC beside local time. "
+                "Name the hospital's zone, as in source.timezone=America/Chicago."
+            )
+
+
+def split_times(db: Connection, texts: str) -> None:
+    """Make `time_parts` from the query `texts`. Where `either`, the parts a and b are the day and month in some order."""
+    spaced = r"trim(regexp_replace(lower(raw), '[\s\pZ]+', ' ', 'g'))"
+    dashed = rf"regexp_replace(regexp_replace(text, '{_COMPACT}', '\1-\2-\3 \4'), '{_SAS}', '\1-\2-\3')"
+    db.execute(f"""
+        CREATE OR REPLACE TABLE time_parts AS
+        WITH spaced AS (SELECT raw, {spaced} AS text FROM ({texts})),
+        parts AS (
+            SELECT raw, text IN {tuple(MISSING)} AS missing,
+                unnest(regexp_extract(trim({dashed}), '{_FORM}', {list(_PARTS)})) FROM spaced)
+        SELECT *, len(a) = 4 AND a < ':' AS year_first, len(a) IN (1, 2) AND b < ':' AS either,
+            coalesce(try_cast(a AS INTEGER), list_position({list(_MONTHS)}, a[:3])) AS first_part,
+            coalesce(try_cast(b AS INTEGER), list_position({list(_MONTHS)}, b[:3])) AS second_part,
+            CASE WHEN zone != '' THEN if(sign = '-', -1, 1) * (
+                60 * coalesce(try_cast(zone_hour AS INTEGER), 0) + coalesce(try_cast(zone_minute AS INTEGER), 0))
+            END AS utc_offset
+        FROM parts""")
+
+
+def order_shown(db: Connection) -> tuple[str | None, str | None]:
+    """Return the order of day and month that most telling dates have, and a date that needs one."""
+    day_first, month_first, example = db.sql("""
+        SELECT count_if(first_part BETWEEN 13 AND 31), count_if(second_part BETWEEN 13 AND 31),
+            min(raw) FILTER (first_part != second_part)
+        FROM time_parts WHERE either""").fetchall()[0]
+    if not day_first and not month_first:
+        return None, example
+    return "day_first" if day_first > month_first else "month_first", example
+
+
+def join_times(db: Connection, order: str | None, timezone: str | None) -> None:
+    """Make `times` from `time_parts`. An unreadable text has no `value` and is not `missing`."""
+    day_first = f"(b >= ':' OR either AND {order == 'day_first'})"
+    local = f"timezone({literal(timezone)}, timezone('UTC', written - to_minutes(utc_offset)))" if timezone else "NULL"
+    db.execute(f"""
+        CREATE OR REPLACE TABLE times AS
+        WITH numbers AS (
+            SELECT *, try_cast(c AS INTEGER) AS third_part, try_cast(hour AS INTEGER) AS h,
+                NOT year_first AND len(c) = 2 AS short_year,
+                CASE WHEN year_first THEN first_part WHEN len(c) = 4 THEN third_part
+                    WHEN short_year THEN third_part + if(third_part < 69, 2000, 1900) END AS y,
+                if(year_first OR {day_first}, second_part, first_part) AS m,
+                CASE WHEN year_first THEN third_part WHEN {day_first} THEN first_part ELSE second_part END AS d,
+                CASE WHEN half = '' THEN h WHEN h <= 12 THEN h % 12 + if(half = 'p', 12, 0) END AS h24
+            FROM time_parts),
+        written AS (
+            SELECT *, try_cast(concat_ws('-', y, m, d) || if(hour = '', '',
+                ' ' || h24 || ':' || minute || ':' || if(second = '', '00', second[:2])) AS TIMESTAMP) AS written
+            FROM numbers)
+        SELECT raw, missing, short_year, utc_offset, hour = '' AS date_only,
+            if(y IS NOT NULL AND m IS NOT NULL, coalesce({local}, written), NULL) AS value
+        FROM written""")

@@ -1,0 +1,158 @@
+"""Coded values, however they are spelt. Each function reads one distinct value; the spellings are model-labelled."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+MISSING = ("", "null", "na", "n/a", "#n/a", "nan", "nat", "<na>", "\\n", "(null)", "___", "-", "--", ".")
+
+
+class Unreadable(ValueError):
+    """A value that means nothing in its column. The message says what to write instead."""
+
+
+def _spellings(**meanings: str) -> dict[str, str]:
+    return {
+        spelling: meaning.replace("_", " ")
+        for meaning, spellings in meanings.items()
+        for spelling in (meaning.replace("_", " "), *spellings.split(", "))
+    }
+
+
+_YES_NO = _spellings(yes="y, 1, 1.0, true, t, x", no="n, 0, 0.0, false, f")
+_UNKNOWN_ON_ADMISSION = ("u", "w", "e", "unknown", "undetermined", "clinically undetermined", "exempt")
+_SEXES = _spellings(female="f, woman, w", male="m, man", unknown="u, unk, not stated, not known")
+_FLAGS = _spellings(
+    high="h, hi, >, above, above normal, above high normal, elevated, abnormal high",
+    low="l, lo, <, below, below normal, below low normal, abnormal low",
+    critical="c, hh, ll, aa, hu, lu, ch, cl, h*, l*, h!, l!, !!, **, crit, panic, critical high, critical low, "
+    "high critical, low critical, crit high, crit low, panic high, panic low, high panic, low panic, "
+    "critically high, critically low, critical abnormal",
+    abnormal="a, ab, abn, abnl, *, !, y, yes, true, 1, pos, positive",
+    normal="n, no, nl, norm, wnl, false, 0, neg, negative, within range",
+)
+_ROUTES = _spellings(
+    oral="po, p o, by mouth, mouth, per os, orally, oral route, po ng, po og, po or ng, po pr, po tube, swish and swallow",
+    enteral_tube="ng, og, nj, nd, ngt, ogt, ng og, ng tube, og tube, nj tube, g tube, j tube, gt, jt, peg, peg tube, tube, "
+    "per tube, via tube, per ng tube, per g tube, per j tube, feeding tube, enteral, nasogastric, nasogastric tube, "
+    "orogastric, nasojejunal, nasoduodenal, gastrostomy, jejunostomy, gastroenteral",
+    rectal="pr, p r, per rectum, rectally, re, enema",
+    intravenous="iv, i v, iv drip, iv bolus, iv push, ivp, ivpb, iv piggyback, pb, iv infusion, ivpca, intravenously",
+    intramuscular="im, i m",
+    subcutaneous="sc, s c, sq, subq, sub q, subcut",
+    sublingual="sl",
+    inhaled="ih, inh, inhalation, neb, nebulized, nebulised, nebulization, respiratory tract",
+    topical="tp, top",
+    transdermal="td",
+)
+_STAGES = _spellings(
+    **{"1": "i, one", "2": "ii, two", "3": "iii, three", "4": "iv, four"},
+    unstageable="u, us, unstagable, unable to, unable to be staged",
+    deep_tissue="dti, dtpi, sdti, suspected deep tissue",
+    unstaged="present, unspecified, unknown",
+    none="0, not applicable, no, healed",
+)
+
+
+def label(text: str) -> str | None:
+    """Trim text and keep its spelling."""
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    return None if text.lower() in MISSING else text
+
+
+def word(text: str) -> str | None:
+    return label(text.lower())
+
+
+def name(text: str) -> str | None:
+    """Read the name of a test or a drug, where NA is sodium.
+
+    >>> name(" Na "), name("NULL")
+    ('na', None)
+    """
+    return "na" if text.strip().lower() == "na" else word(text)
+
+
+def code(text: str) -> str | None:
+    """
+    >>> code(" l89.153"), code("038.9")
+    ('L89153', '0389')
+    """
+    return re.sub(r"[.,\s]", "", label(text) or "").upper() or None
+
+
+def system(text: str) -> str | None:
+    """Name ICD's two revisions one way. Other systems, such as CPT, keep their names.
+
+    >>> system("ICD-10-CM"), system("9"), system("CPT4")
+    ('icd10', 'icd9', 'cpt4')
+    """
+    match = re.fullmatch(r"(?:icd)?0?(9|10)(?:cm|pcs|proc|gm|am|ca)?", re.sub(r"\.0$|[\W_]", "", word(text) or ""))
+    return f"icd{match[1]}" if match else word(text)
+
+
+def sex(text: str) -> str | None:
+    meaning = _SEXES.get(word(text) or "unknown", word(text))
+    return None if meaning == "unknown" else meaning
+
+
+def route(text: str) -> str | None:
+    """
+    >>> route("P.O."), route("NG-tube"), route("Intrathecal")
+    ('oral', 'enteral tube', 'intrathecal')
+    """
+    return _ROUTES.get(re.sub(r"[\W_]+", " ", text.lower()).strip(), word(text))
+
+
+def _one_of(meanings: dict[str, str], text: str | None, advice: str) -> str | None:
+    if text is not None and text not in meanings:
+        raise Unreadable(advice)
+    return None if text is None else meanings[text]
+
+
+def yes_no(text: str) -> str | None:
+    return _one_of(_YES_NO, word(text), "Write yes or no.")
+
+
+def present_on_admission(text: str) -> str | None:
+    known = None if word(text) in _UNKNOWN_ON_ADMISSION else word(text)
+    return _one_of(_YES_NO, known, "Write yes or no, or leave it empty where it is not known.")
+
+
+def flag(text: str) -> str | None:
+    """
+    >>> flag("(H)"), flag("LL"), flag("Critical-High")
+    ('high', 'critical', 'critical')
+    """
+    spelling = word(text) and word(re.sub(r"[()_-]", " ", text))
+    return _one_of(_FLAGS, spelling, "Write high, low, critical, abnormal or normal, or leave it empty.")
+
+
+def stage(text: str) -> str | None:
+    """
+    >>> stage("Stage III"), stage("Deep tissue pressure injury"), stage("")
+    ('3', 'deep tissue', 'unstaged')
+    """
+    spelling = word(
+        re.sub(r"\b(stage|category|grade|pressure|injury|ulcer)(?![a-z])|[.,]0\b|[/_-]", " ", word(text) or "")
+    )
+    return _one_of(_STAGES, spelling, "Write 1, 2, 3, 4, unstageable or deep tissue.") or "unstaged"
+
+
+def rank(text: str) -> str | None:
+    """
+    >>> rank("Principal"), rank("02"), rank("3.0")
+    ('1', '2', '3')
+    """
+    named = {None: None, "admitting": "0", "principal": "1", "primary": "1", "secondary": "2"}
+    if word(text) in named:
+        return named[word(text)]
+    if match := re.fullmatch(r"([0-9]{1,4})([.,]0+)?", text.strip()):
+        return str(int(match[1]))
+    raise Unreadable("Write a whole number: 1 for the principal diagnosis, 0 for the admitting one.")
+
+
+READERS: dict[str, Callable[[str], str | None]] = {
+    read.__name__: read
+    for read in (label, word, name, code, system, sex, route, yes_no, present_on_admission, flag, stage, rank)
+}
