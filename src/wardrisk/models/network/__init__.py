@@ -1,0 +1,1 @@
+"""Discrete Bayesian networks: encoding, scores, searches, tables and exact prediction."""

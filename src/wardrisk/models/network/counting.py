@@ -1,0 +1,154 @@
+"""Contingency tables: of a set of variables, and of that set against every other variable in one sweep.
+
+Clinical columns are sparse, so only *unusual* values, those other than a variable's commonest, are ever visited.
+Whatever concerns the commonest values follows by subtraction.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wardrisk.models.network.compiled import add_bits, kernel, lowest_bit, subroutine
+from wardrisk.models.network.limits import MAX_INDICATORS, MAX_SWEEP_CELLS, MAX_TABLE_CELLS, require_at_most
+
+
+class Counter(NamedTuple):
+    """Training rows laid out for counting, with room for the latest result."""
+
+    codes: np.ndarray  # (variables, rows)
+    sizes: np.ndarray  # each variable's states, "missing" among them if it occurs
+    commonest: np.ndarray
+    unusual: np.ndarray  # (variables, rows / 64): a bit for each row whose value is not the commonest
+    first: np.ndarray  # where each variable's indicators start; it has one for each unusual state
+    indicators: np.ndarray  # (rows, indicators / 64): a bit for each
+    totals: np.ndarray  # the rows that have each indicator
+    rows: np.ndarray  # a batch of rows being counted
+    row_cells: np.ndarray  # and their cells
+    cells: np.ndarray  # result: the rows in each cell of a set's table
+    crossed: np.ndarray  # result: the rows in each cell that have each indicator, as (cells, indicators) flattened
+    recent: np.ndarray  # byte-wide counts on their way into `crossed`
+
+
+_BATCH_WORDS = 32
+
+
+def build_counter(codes: np.ndarray, max_members: int) -> Counter:
+    """Index coded rows, for counting sets of up to `max_members` variables."""
+    n_variables, n_rows = codes.shape
+    sizes = codes.max(axis=1).astype(np.int64) + 1
+    first = np.concatenate([[0], np.cumsum(sizes - 1)])
+    require_at_most(MAX_INDICATORS, n_rows * int(first[-1]), "rows × states", "Group rare values, or sample the rows.")
+    n_words = int(first[-1]) // 64 + 1
+    largest_table = min(MAX_TABLE_CELLS, int(np.sort(sizes)[-max_members:].prod(dtype=float)))
+    room = min(MAX_SWEEP_CELLS, largest_table * n_words * 64)
+    counter = Counter(
+        codes=codes,
+        sizes=sizes,
+        commonest=np.zeros(n_variables, np.int64),
+        unusual=np.empty((n_variables, -(-n_rows // 64)), np.int64),
+        first=first,
+        indicators=np.zeros((n_rows, n_words), np.int64),
+        totals=np.zeros(n_words * 64, np.int32),
+        rows=np.empty(_BATCH_WORDS * 64, np.uint32),
+        row_cells=np.empty(_BATCH_WORDS * 64, np.uint32),
+        cells=np.empty(MAX_TABLE_CELLS, np.int32),
+        crossed=np.empty(room, np.int32),
+        recent=np.empty(room, np.uint8),
+    )
+    _index_rows(counter)
+    return counter
+
+
+@kernel
+def _index_rows(counter: Counter) -> None:
+    codes, tally = counter.codes, counter.cells
+    n_variables, n_rows = codes.shape
+    for variable in range(n_variables):
+        for state in range(counter.sizes[variable]):
+            tally[state] = 0
+        # Any state would give the same counts, so a sample is enough to pick the one that saves most work.
+        for row in range(0, n_rows, n_rows // 256 + 1):
+            tally[codes[variable, row]] += 1
+        for state in range(counter.sizes[variable]):
+            if tally[state] > tally[counter.commonest[variable]]:
+                counter.commonest[variable] = state
+    for word in range(counter.unusual.shape[1]):
+        for variable in range(n_variables):
+            commonest, block = counter.commonest[variable], codes[variable, word * 64 : word * 64 + 64]
+            bits = 0
+            for bit in range(len(block)):
+                bits |= np.int64(block[bit] != commonest) << bit
+            counter.unusual[variable, word] = bits
+            while bits:
+                bit = lowest_bit(bits)
+                bits &= bits - 1
+                indicator = counter.first[variable] + block[bit] - (block[bit] > commonest)
+                counter.indicators[word * 64 + bit, indicator >> 6] |= 1 << (indicator & 63)
+                counter.totals[indicator] += 1
+
+
+@subroutine
+def count(counter: Counter, members: np.ndarray, cross: bool) -> None:
+    """Fill `counter.cells` with the members' table, the last varying fastest, and `counter.crossed` if asked to."""
+    cells, crossed, recent = counter.cells, counter.crossed, counter.recent
+    width = len(counter.totals) if cross else 0
+    n_cells, usual_cell = 1, 0
+    for member in members:
+        n_cells *= counter.sizes[member]
+        usual_cell = usual_cell * counter.sizes[member] + counter.commonest[member]
+    for cell in range(n_cells):
+        cells[cell] = 0
+    for position in range(n_cells * width):
+        crossed[position] = 0
+        recent[position] = 0
+
+    for word in range(0, counter.unusual.shape[1], _BATCH_WORDS):
+        for i in range(_gather_unusual(counter, members, word)):
+            row, cell = counter.rows[i], counter.row_cells[i]
+            tally = cells[cell] + 1
+            cells[cell] = tally
+            for part in range(width >> 6):
+                add_bits(recent, cell * width + part * 64, counter.indicators[row, part])
+            if tally & 127 == 0:  # before a byte can overflow
+                _carry(recent[cell * width :], crossed[cell * width :], width)
+    _carry(recent, crossed, n_cells * width)
+
+    usual = crossed[usual_cell * width :]
+    for indicator in range(width):
+        usual[indicator] = counter.totals[indicator]
+    cells[usual_cell] = counter.codes.shape[1]
+    for cell in range(n_cells):
+        if cell != usual_cell and cells[cell]:
+            cells[usual_cell] -= cells[cell]
+            other = crossed[cell * width :]
+            for indicator in range(width):
+                usual[indicator] -= other[indicator]
+
+
+@subroutine
+def _gather_unusual(counter: Counter, members: np.ndarray, start: int) -> int:
+    """List one batch of the rows in which any member is unusual, with their cells, and return how many there are."""
+    rows, row_cells = counter.rows, counter.row_cells
+    found = 0
+    for word in range(start, min(start + _BATCH_WORDS, counter.unusual.shape[1])):
+        bits = 0
+        for member in members:
+            bits |= counter.unusual[np.uint64(member), word]
+        while bits:
+            rows[np.uint64(found)] = word * 64 + lowest_bit(bits)
+            bits &= bits - 1
+            found += 1
+    for i in range(found):
+        row_cells[i] = 0
+    for member in members:
+        size, codes = counter.sizes[member], counter.codes[member]
+        for i in range(found):
+            row_cells[i] = row_cells[i] * size + codes[rows[i]]
+    return found
+
+
+@subroutine
+def _carry(recent: np.ndarray, crossed: np.ndarray, length: int) -> None:
+    for position in range(length):
+        crossed[position] += recent[position]
+        recent[position] = 0
