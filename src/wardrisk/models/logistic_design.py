@@ -1,5 +1,7 @@
 """The design matrix as the L2 solver reads it: one fused pass over the rows, whatever their storage."""
 
+from functools import cached_property
+
 import numba
 import numpy as np
 from scipy import sparse
@@ -67,8 +69,12 @@ class Design:
 
     def column_sums(self, weights: np.ndarray, squared: bool = False) -> np.ndarray:
         """Return each column's weighted sum, or weighted sum of squares."""
-        values = self.values**2 if squared and self.values is not None else self.values
+        values = self._squares if squared else self.values
         return _sweep(self.starts, self.columns, values, self.width, weights, None, weights)
+
+    @cached_property
+    def _squares(self) -> np.ndarray | None:
+        return None if self.values is None else self.values**2
 
     def gram_times(self, weights: np.ndarray, vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return A' diag(weights) A vector, and A vector."""
@@ -85,5 +91,5 @@ class Design:
     def gram_cost(self) -> float:
         """Roughly how many calls of `gram_times` take as long as building and factorising `gram`."""
         entries = int(self.starts[-1]) + 8 * self.height
-        build = 4 + self.width / 30 if self.columns is None else 2 * entries / self.height + 10
+        build = 5 + self.width / 15 if self.columns is None else 2 * entries / self.height + 10
         return build + self.width**3 / (60 * entries) if self.width <= 4000 else np.inf

@@ -79,7 +79,7 @@ class Solver:
         self.tolerance = tolerance
         self.solved: list[tuple[float, Point]] = []
         self.whole: Preconditioner | None = None
-        self.products = 0  # Hessian products since `whole` was built
+        self.products = 0  # Hessian products since `whole` was built, beyond the one that every step needs
 
     def solve(self, C: float) -> np.ndarray:
         """Return parameters at which |g| <= tolerance * |w|, or which rounding stops from improving."""
@@ -134,7 +134,6 @@ class Solver:
         for _ in range(MAX_CG_STEPS):
             product, margins = self.design.gram_times(curvature, direction)
             product[:-1] += direction[:-1]
-            self.products += 1
             length = size / (direction @ product)
             step += length * direction
             change += length * margins
@@ -143,6 +142,7 @@ class Solver:
             previous, size = size, residual @ preconditioned
             if size <= FORCING * first or left <= enough / 2:
                 break
+            self.products += 1
             direction = preconditioned + size / previous * direction
         return step, change
 
