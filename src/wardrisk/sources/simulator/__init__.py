@@ -1,0 +1,1 @@
+"""A synthetic hospital whose true risks are known."""

@@ -1,0 +1,207 @@
+"""C. difficile: who falls ill, whom they pass it to, and how it is tested, treated and coded.
+
+Infections are a branching (Hawkes) process. Some arise unprompted; each adds hazard to the later days of its unit and
+of its patient's later stays, and so may beget more. Given every infection that does not descend from a stay's own, that
+stay's infections are a Poisson process. So leaving those descendants out gives its exact risk, blind to its own draw.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from wardrisk.sources.simulator.charting import diagnoses
+from wardrisk.sources.simulator.course import Course, earliest
+from wardrisk.sources.simulator.draws import (
+    DAY,
+    HOUR,
+    Array,
+    Random,
+    between,
+    chance,
+    choose,
+    expand,
+    lognormal,
+    pick,
+    rows,
+    words,
+)
+from wardrisk.sources.simulator.wards import timeline
+
+DAILY_HAZARD = 2.9e-4  # unprompted, for a patient of average frailty and acuity with no risk factor
+BROUGHT_IN = 3  # multiplies the hazard of the first day
+SECONDARY_CASES = 0.25  # on its unit, from each infection
+SHEDDING = 14 * DAY  # over which an infection's hazard to the unit fades to nothing
+RECURRENCE = 0.02  # daily hazard on a readmission straight after an infection
+RECURRENCE_FADES = 90 * DAY
+
+_ASSAYS = {  # test: its share, and how it reports a positive and a negative
+    "C. difficile toxin PCR": (5, "Detected", "Not detected"),
+    "Clostridioides difficile toxin B gene NAAT": (2, "POSITIVE", "NEGATIVE"),
+    "Clostridium difficile toxin A/B EIA": (2, "Positive", "Negative"),
+    "C diff toxin antigen": (1, "positive", "negative"),
+}
+_CULTURES = {"Blood culture": 5, "Urine culture": 4, "Sputum culture": 1, "MRSA screen": 2}
+_TREATMENTS = {"vancomycin 125 mg capsule": 6, "fidaxomicin 200 mg tablet": 2, "metronidazole 500 mg tablet": 2}
+
+
+@dataclass
+class Infections:
+    stay: Array
+    time: Array  # when the stay's first positive specimen is collected
+    hazard: Array  # of each day, less what descends from its own stay
+
+
+def susceptibility(rng: Random, course: Course) -> Array:
+    """Each day's relative hazard. Risk factors saturate: the tenth adds less than the first."""
+    stays = course.stays
+    constitution = 0.3 * stays.frailty + 0.25 * stays.acuity + rng.normal(0, 0.4, len(stays))
+    return np.exp(constitution[course.days.stay] + 5 * np.tanh(course.effect("cdiff") / 5))
+
+
+def draw_infections(rng: Random, course: Course, susceptible: Array, outbreak_from: int, factor: float) -> Infections:
+    days = course.days
+    rate = DAILY_HAZARD * susceptible * np.where(days.number == 0, BROUGHT_IN, 1) / DAY
+    contacts = _Contacts(course, susceptible)
+    usual = _spread(rng, contacts, days.start, rate)
+    # An outbreak is a second process laid over the first, which therefore stays as it was.
+    extra = _spread(rng, contacts, np.clip(outbreak_from, days.start, days.end), rate * (factor - 1))
+    stay, time = earliest(np.append(usual.stay, extra.stay), np.append(usual.time, extra.time))
+    return Infections(stay, time, usual.hazard + extra.hazard)
+
+
+class _Contacts:
+    """Finds the days that an infection puts at risk."""
+
+    def __init__(self, course: Course, susceptible: Array) -> None:
+        self.days = days = course.days
+        self.discharge = course.stays.discharge[days.stay]
+        self.patient = course.stays.patient[days.stay]
+        self.length = (days.end - days.start) / DAY
+        exposure = susceptible * self.length
+        # Against the unit's usual exposure, so that spread is the same in a hospital of any size, and dies out.
+        period = max(course.stays.admit.max(), 4 * SHEDDING)
+        self.share = exposure / (np.bincount(days.unit, exposure)[days.unit] * SHEDDING / period)
+        self.by_unit = self._index(days.unit)
+        self.by_patient = self._index(self.patient)
+
+    def _index(self, owner: Array) -> tuple[Array, Array]:
+        keys = timeline(owner, self.days.start)
+        order = np.argsort(keys, kind="stable")
+        return keys[order], order
+
+    @staticmethod
+    def _following(index: tuple[Array, Array], owner: Array, time: Array, span: int) -> tuple[Array, Array]:
+        keys, order = index
+        first, last = (np.searchsorted(keys, timeline(owner, time + after), "right") for after in (0, span))
+        source, number = expand(last - first)
+        return source, order[first[source] + number]
+
+    def of(self, day: Array, time: Array) -> tuple[Array, Array, Array]:
+        """For infections on these days: which infection, a day that it threatens, and the hazard that it adds."""
+        days = self.days
+        source, near = self._following(self.by_unit, days.unit[day], time, SHEDDING)
+        spread = SECONDARY_CASES * self.share[near] * 2 * (1 - (days.start[near] - time[source]) / SHEDDING)
+        earlier, again = self._following(self.by_patient, self.patient[day], self.discharge[day], 365 * DAY)
+        fading = np.exp((time[earlier] - days.start[again]) / RECURRENCE_FADES - days.number[again] / 7)
+        relapse = RECURRENCE * fading * self.length[again] * np.where(days.number[again] == 0, BROUGHT_IN, 1)
+        return np.append(source, earlier), np.append(near, again), np.append(spread, relapse)
+
+
+def _spread(rng: Random, contacts: _Contacts, start: Array, rate: Array) -> Infections:
+    """Unprompted infections at `rate` a minute from each day's `start`, and every generation that follows them."""
+    days = contacts.days
+    hazard = rate * (days.end - start)
+    day, _ = expand(rng.poisson(hazard))
+    time = between(rng, start[day], days.end[day])
+    lineage = days.stay[day][:, None]  # the stays through which each infection came, its own last
+    stays, times = [days.stay[day]], [time]
+    while len(day):
+        source, day, added = contacts.of(day, time)
+        foreign = (lineage[source] != days.stay[day][:, None]).all(axis=1)
+        source, day, added = source[foreign], day[foreign], added[foreign]
+        hazard += np.bincount(day, added, len(days))
+        infected, _ = expand(rng.poisson(added))
+        day = day[infected]
+        time = between(rng, days.start[day], days.end[day])
+        lineage = np.column_stack([lineage[source[infected]], days.stay[day]])
+        stays.append(days.stay[day])
+        times.append(time)
+    return Infections(np.concatenate(stays), np.concatenate(times), hazard)
+
+
+def true_risks(course: Course, infections: Infections) -> pa.Table:
+    """The chance of a later positive test, at each 24 h from admission that the stay reaches without one."""
+    days = course.days
+    total = np.cumsum(infections.hazard)
+    last_day = np.cumsum(np.bincount(days.stay)) - 1
+    remaining = total[last_day[days.stay]] - total + infections.hazard
+    positive = course.stays.discharge.copy()
+    positive[infections.stay] = infections.time
+    at_risk = (days.number > 0) & (days.start < positive[days.stay])
+    return rows(days.stay[at_risk], time=days.start[at_risk], risk=-np.expm1(-remaining[at_risk]))
+
+
+def chart_infections(rng: Random, course: Course, susceptible: Array, infections: Infections) -> dict[str, pa.Table]:
+    """Stool tests, their treatment and their code.
+
+    Every stay draws what it would need if infected, so that one stay's infection changes no other stay's record.
+    """
+    stays, days = course.stays, course.days
+    # Diarrhoea of other causes strikes the same kind of patient, and is tested too.
+    other = days[chance(rng, len(days), 0.004 * susceptible**0.6 * (days.end - days.start) / DAY)]
+    stay = np.append(np.arange(len(stays)), other.stay)
+    time = np.append(stays.discharge, between(rng, other.start, other.end))
+    time[infections.stay] = infections.time
+    size, positive = len(stay), np.arange(len(stay)) < len(stays)
+    sent = time < np.where(positive, stays.discharge[stay], time[stay])
+    reported = time + 2 * HOUR + lognormal(rng, size, 14 * HOUR, 0.6)
+
+    shares, positives, negatives = zip(*_ASSAYS.values(), strict=True)
+    assay = pick(rng, size, shares)
+    tests = [*_ASSAYS, "C. difficile GDH antigen"]
+    results = [*positives, *negatives, "Cancelled", "Indeterminate"]
+    mishap = np.where(positive, 0, pick(rng, size, (88, 5, 2, 5)))  # none, cancelled, indeterminate, a screen alone
+    result = np.choose(
+        mishap, [assay + len(_ASSAYS) * ~positive, len(results) - 2, len(results) - 1, results.index("Positive")]
+    )
+    test = np.where(mishap == 3, len(_ASSAYS), assay)
+
+    on_suspicion = chance(rng, size, np.where(positive, 0.3, 0.08))
+    treated_at = np.where(on_suspicion, time, reported) + rng.integers(10, 3 * HOUR, size)
+    treated = sent & (positive | on_suspicion) & (treated_at < stays.discharge[stay])
+    drug = np.where(on_suspicion, 0, pick(rng, size, list(_TREATMENTS.values())))[treated]
+    coded = stay[sent & positive & chance(rng, size, 0.85)]
+    return {
+        "microbiology": rows(
+            stay[sent],
+            time=time[sent],
+            test=words(tests, test[sent]),
+            result=words(results, result[sent]),
+            result_time=reported[sent],
+        ),
+        "medications": rows(
+            stay[treated],
+            time=treated_at[treated],
+            name=words(list(_TREATMENTS), drug),
+            route=words(["PO"], np.zeros_like(drug)),
+        ),
+        "diagnoses": diagnoses(
+            coded, words(["008.45"], np.zeros_like(coded)), time[coded] < stays.admit[coded] + 2 * DAY
+        ),
+    }
+
+
+def chart_cultures(rng: Random, course: Course) -> pa.Table:
+    """Other microbiology, whose positives must not be taken for the outcome."""
+    days = course.days
+    odds = np.where(days.number == 0, 0.2, 0.03) * np.exp(0.5 * course.stays.acuity[days.stay])
+    sent = days[chance(rng, len(days), odds / (1 + odds))]
+    time = between(rng, sent.start, sent.end)
+    return rows(
+        sent.stay,
+        time=time,
+        test=choose(rng, len(sent), _CULTURES),
+        result=choose(rng, len(sent), {"Negative": 85, "Positive": 15}),
+        result_time=time + lognormal(rng, len(sent), 2 * DAY, 0.3),
+    )
