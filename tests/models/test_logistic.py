@@ -66,6 +66,16 @@ def test_every_objective_is_within_a_hundred_thousandth_of_the_optimum(kind, sto
             assert objective(X, y, C, coef, intercept) == pytest.approx(optimum(X, y, C), rel=1e-5)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_long_jumps_in_c_lose_no_accuracy(seed):
+    X, y = problem("one case", seed, rows=[25, 150, 600][seed % 3])
+    Cs = [1e-8, 1e-3, 1, 1.0000001, 30]
+
+    with threadpool_limits(1):
+        for C, coef, intercept in zip(Cs, *logistic_path(X, y, Cs), strict=True):
+            assert objective(X, y, C, coef, intercept) == pytest.approx(optimum(X, y, C), rel=1e-5)
+
+
 @pytest.mark.parametrize("C", [1e-3, 1, 100])
 @pytest.mark.parametrize("kind", ["real", "binary"])
 def test_the_estimator_equals_scikit_learns(kind, C):

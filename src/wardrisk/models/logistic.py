@@ -16,7 +16,7 @@ from wardrisk.errors import InputError
 from wardrisk.models.logistic_design import Design
 from wardrisk.models.logistic_newton import Solver
 
-# The coefficients' distance from the optimum, as a share of their length. Its square bounds the objective's error.
+# The coefficients' estimated distance from the optimum, relative. Its square bounds the objective's relative error.
 PATH_TOLERANCE = 3e-3
 FIT_TOLERANCE = 1e-7
 
@@ -33,8 +33,8 @@ def logistic_path(X: Any, y: ArrayLike, Cs: ArrayLike) -> tuple[np.ndarray, np.n
     >>> coefs.round(1).tolist()
     [[3.3], [0.1]]
     """
-    X, y = check_X_y(X, y, accept_sparse="csr")
-    return _solve(X, y == _classes(y)[1], Cs, PATH_TOLERANCE)
+    X, labels = check_X_y(X, y, accept_sparse="csr")
+    return _solve(X, labels == _classes(labels)[1], Cs, PATH_TOLERANCE)
 
 
 class L2LogisticRegression(ClassifierMixin, BaseEstimator):

@@ -1,6 +1,6 @@
 """The design matrix as the L2 solver reads it: one fused pass over the rows, whatever their storage."""
 
-from functools import cached_property
+from functools import reduce
 
 import numba
 import numpy as np
@@ -16,11 +16,12 @@ def _sweep(
     weights: np.ndarray,
     vector: np.ndarray | None,
     margins: np.ndarray,
+    squared: bool | None = None,
 ) -> np.ndarray:
     """Return A'(weights * A vector) and leave A vector in `margins`, or return A' weights if there is no vector.
 
     A is the rows with a last column of ones. Dense rows have no `columns` and binary rows no `values`: numba
-    compiles each case without the branches. A row is used twice while it is still in the cache.
+    compiles each case, and `squared` entries, without the branches. A row is read twice while it is in the cache.
     """
     out = np.zeros(width + 1)
     total = 0.0
@@ -37,9 +38,8 @@ def _sweep(
             weight *= margin
         total += weight
         for k in range(length):
-            out[k if columns is None else columns[start + k]] += (
-                weight if values is None else weight * values[start + k]
-            )
+            value = 1.0 if values is None else values[start + k]
+            out[k if columns is None else columns[start + k]] += weight * (value if squared is None else value * value)
     out[width] = total
     return out
 
@@ -69,12 +69,7 @@ class Design:
 
     def column_sums(self, weights: np.ndarray, squared: bool = False) -> np.ndarray:
         """Return each column's weighted sum, or weighted sum of squares."""
-        values = self._squares if squared else self.values
-        return _sweep(self.starts, self.columns, values, self.width, weights, None, weights)
-
-    @cached_property
-    def _squares(self) -> np.ndarray | None:
-        return None if self.values is None else self.values**2
+        return _sweep(self.starts, self.columns, self.values, self.width, weights, None, weights, squared or None)
 
     def gram_times(self, weights: np.ndarray, vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return A' diag(weights) A vector, and A vector."""
@@ -83,9 +78,13 @@ class Design:
 
     def gram(self, weights: np.ndarray) -> np.ndarray:
         """Return X' diag(weights) X, without the column of ones."""
-        scaled = self.matrix * np.sqrt(weights)[:, None]
-        product = scaled.T @ scaled
-        return product.toarray() if sparse.issparse(product) else product
+        roots = np.sqrt(weights)[:, None]
+        if self.columns is not None:
+            scaled = self.matrix * roots
+            return (scaled.T @ scaled).toarray()
+        # Blocks of rows stay in the cache, and spare a copy of the matrix.
+        blocks = (self.matrix[row : row + 2048] * roots[row : row + 2048] for row in range(0, self.height, 2048))
+        return reduce(np.add, (block.T @ block for block in blocks))
 
     @property
     def gram_cost(self) -> float:

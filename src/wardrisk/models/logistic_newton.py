@@ -1,11 +1,12 @@
 """Truncated Newton steps along a path of C, for `C * sum(log loss) + |w|^2 / 2`.
 
 A vector of parameters is the coefficients and then the intercept. The penalty makes the objective 1-strongly convex
-in w, so the gradient g bounds what is left: |w - w*| <= |g|, and the objective is within |g|^2 / 2 of its optimum.
+in w, so the gradient g bounds what is left: the objective is within |g|^2 / 2 of its optimum.
 """
 
 import warnings
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
@@ -43,31 +44,41 @@ class Point:
         return -C * signs * np.where(signs * self.margins > 0, rarer, likelier), C * rarer * likelier
 
 
-class Preconditioner:
-    """The inverse Hessian of the centred columns: its diagonal alone, or the whole of it."""
+class Moments:
+    """The columns' means and covariance, rows weighted by curvature. Unless `whole`, just the variances."""
 
     def __init__(self, design: Design, curvature: np.ndarray, whole: bool) -> None:
-        sums = design.column_sums(curvature)
-        self.total = sums[-1]
-        self.means = sums[:-1] / self.total
-        self.factor = None
+        self.whole = whole
+        weights = curvature / curvature.sum()
+        self.means = design.column_sums(weights)[:-1]
+        # Each addition to the diagonal outweighs rounding, which could otherwise leave the covariance indefinite.
         if whole:
-            gram = design.gram(curvature)
-            squares = gram.diagonal().copy()
-            gram -= np.outer(sums[:-1], self.means)
-            # The second term outweighs rounding, which could leave collinear columns indefinite.
-            gram[np.diag_indices_from(gram)] += 1 + 1e-11 * squares
-            self.factor = cho_factor(gram, check_finite=False)
+            gram = design.gram(weights)
+            self.covariance = gram - np.outer(self.means, self.means) + np.diag(1e-11 * gram.diagonal())
         else:
-            squares = (sums if design.values is None else design.column_sums(curvature, squared=True))[:-1]
-            self.diagonal = 1 + np.maximum(squares - sums[:-1] * self.means, 1e-14 * squares)
+            squares = self.means if design.values is None else design.column_sums(weights, squared=True)[:-1]
+            self.covariance = (squares - self.means**2).clip(0) + 1e-14 * squares
 
-    def __call__(self, gradient: np.ndarray) -> tuple[np.ndarray, float]:
-        """Return the preconditioned gradient, and |g|^2 once the intercept is at its best."""
+
+class Preconditioner:
+    """The inverse Hessian, as far as the moments tell it. They change slowly; the total curvature grows with C."""
+
+    def __init__(self, moments: Moments, total: float) -> None:
+        self.means, self.total = moments.means, total
+        hessian = total * moments.covariance
+        if moments.whole:
+            self.divide = partial(cho_solve, cho_factor(hessian + np.eye(len(hessian))), check_finite=False)
+        else:
+            self.divide = partial(np.multiply, 1 / (hessian + 1))
+
+    def __call__(self, gradient: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the preconditioned gradient, and what is left: |g|^2 at the best intercept, and about |w - w*|^2."""
         centred = gradient[:-1] - self.means * gradient[-1]
-        step = centred / self.diagonal if self.factor is None else cho_solve(self.factor, centred, check_finite=False)
+        step = self.divide(centred)
         shift = gradient[-1] / self.total
-        return np.append(step, shift - self.means @ step), centred @ centred + shift * gradient[-1]
+        # The means may be stale, which matters only while the intercept is off: so that counts for far more.
+        left = np.array([centred @ centred + 30 * shift * gradient[-1], step @ step])
+        return np.append(step, shift - self.means @ step), left
 
 
 class Solver:
@@ -78,11 +89,11 @@ class Solver:
         self.signs = np.where(cases, 1.0, -1.0)
         self.tolerance = tolerance
         self.solved: list[tuple[float, Point]] = []
-        self.whole: Preconditioner | None = None
+        self.whole: Moments | None = None
         self.products = 0  # Hessian products since `whole` was built, beyond the one that every step needs
 
     def solve(self, C: float) -> np.ndarray:
-        """Return parameters at which |g| <= tolerance * |w|, or which rounding stops from improving."""
+        """Return parameters within the tolerance, or as near to it as rounding allows."""
         point = self._start(C)
         precondition = None
         for _ in range(MAX_NEWTON_STEPS):
@@ -90,13 +101,14 @@ class Solver:
             coefs = point.parameters[:-1]
             gradient = self.design.column_sums(slopes)
             gradient[:-1] += coefs
-            # Factorising pays once conjugate gradients have cost as much as it would.
-            if self.products > self.design.gram_cost:
-                precondition = self.whole = Preconditioner(self.design, curvature, whole=True)
-                self.products = 0
-            precondition = precondition or self.whole or Preconditioner(self.design, curvature, whole=False)
-            enough = self.tolerance**2 * (coefs @ coefs)
-            if precondition(gradient)[1] <= enough:
+            # The whole covariance pays once conjugate gradients have cost as much; the first, which gains most, sooner.
+            if self.products > self.design.gram_cost / (1 if self.whole else 3):
+                self.whole, self.products, precondition = Moments(self.design, curvature, whole=True), 0, None
+            if precondition is None:
+                moments = self.whole or Moments(self.design, curvature, whole=False)
+                precondition = Preconditioner(moments, curvature.sum())
+            enough = self.tolerance**2 * np.array([2 * point.objective, coefs @ coefs])
+            if (precondition(gradient)[1] <= enough).all():
                 break
             step, change = self._newton_step(gradient, curvature, precondition, enough)
             decrease = -gradient @ step
@@ -124,7 +136,7 @@ class Solver:
         return guess if guess.objective < last.objective else last
 
     def _newton_step(
-        self, gradient: np.ndarray, curvature: np.ndarray, precondition: Preconditioner, enough: float
+        self, gradient: np.ndarray, curvature: np.ndarray, precondition: Preconditioner, enough: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the step and its margins by conjugate gradients. scipy's would drop the margins."""
         step, change = np.zeros_like(gradient), np.zeros_like(curvature)
@@ -140,7 +152,7 @@ class Solver:
             residual -= length * product
             preconditioned, left = precondition(residual)
             previous, size = size, residual @ preconditioned
-            if size <= FORCING * first or left <= enough / 2:
+            if size <= FORCING * first or (left <= enough / 2).all():
                 break
             self.products += 1
             direction = preconditioned + size / previous * direction
