@@ -42,6 +42,7 @@ class FileSource(Source):
     decimal: str | None = None  # point or comma, where the numbers themselves do not show it
     encoding: str = "utf-8"
     timezone: str | None = None  # the hospital's, to which times with an offset are converted
+    shifted_dates: bool = False  # each patient's dates were moved by an amount of their own
     max_loss: float = MAX_LOSS
 
     def __post_init__(self) -> None:

@@ -34,12 +34,12 @@ OPTIONAL: dict[str, dict[str, str]] = {
     },
     "locations": {"bed": "label"},
     "diagnoses": {"rank": "rank", "present_on_admission": "present_on_admission"},
-    "procedures": {"time": "time"},
-    "medications": {"route": "route"},
+    "procedures": {"time": "time", **_RESULT},
+    "medications": {"route": "route", **_RESULT},
     "labs": _MEASUREMENT,
     "vitals": _MEASUREMENT,
-    "braden": {},
-    "wounds": {},
+    "braden": _RESULT,
+    "wounds": _RESULT,
     "microbiology": _RESULT,
 }
 KINDS = {table: REQUIRED[table] | OPTIONAL[table] for table in REQUIRED}
@@ -62,3 +62,4 @@ class Extract:
     tables: Mapping[str, Callable[[], Input]]  # a table's files are opened only if it is wanted
     calendar: Literal["true", "shifted", "none"] = "true"
     notes: list[str] = field(default_factory=list)
+    derived: bool = False  # the tables are picked out of others, so one with no rows is one that the source lacks

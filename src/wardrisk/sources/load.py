@@ -18,7 +18,7 @@ from wardrisk.sources.cleaning.clean import clean
 from wardrisk.sources.extract import KINDS, Extract, Input
 from wardrisk.sources.reading.convert import Converter, identifier
 from wardrisk.sources.reading.times import Clock
-from wardrisk.sources.schema import SYNTHETIC_PREFIX, Provenance
+from wardrisk.sources.schema import SYNTHETIC_PREFIX, Provenance, TableQuality
 from wardrisk.terminal import progress
 
 if TYPE_CHECKING:
@@ -61,10 +61,26 @@ def write_tables(
                 only = _of_recent_patients(db, rows, patients_since)
             converter.convert(table, rows, only)
             quality[table] = clean(db, table, source.delays, options.max_loss, out / f"{table}.parquet")
-        labelled = f"SELECT bool_and(starts_with(admission_id, {literal(SYNTHETIC_PREFIX)})) FROM stays"
-        synthetic = bool(db.sql(labelled).fetchall()[0][0])
-    provenance = Provenance(source.name, synthetic, extract.calendar, quality, list(extract.notes))
+        provenance = _provenance(db, options, extract, quality)
+    for table in quality.keys() - provenance.tables.keys():
+        (out / f"{table}.parquet").unlink()
     write_json(out / "provenance.json", asdict(provenance))
+    return provenance
+
+
+def _provenance(db: Connection, source: FileSource, extract: Extract, quality: dict[str, TableQuality]) -> Provenance:
+    synthetic, next_century = db.sql(f"""
+        SELECT bool_and(starts_with(admission_id, {literal(SYNTHETIC_PREFIX)})), year(min(admit_time)) >= 2100
+        FROM stays""").fetchall()[0]
+    provenance = Provenance(source.name, bool(synthetic), extract.calendar, dict(quality), list(extract.notes))
+    if extract.calendar == "true" and (source.shifted_dates or next_century):
+        provenance.calendar = "shifted"
+    if provenance.calendar == "shifted":
+        provenance.notes.append("Dates are shifted for each patient, so different patients cannot be compared in time.")
+    for table, counts in quality.items():
+        if extract.derived and not counts.read and table != "admissions":
+            del provenance.tables[table]
+            provenance.notes.append(f"The source has no records for the table {table}.")
     return provenance
 
 

@@ -8,9 +8,10 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from wardrisk.database import Connection, literal
+from wardrisk.database import Connection
 from wardrisk.errors import InputError
 from wardrisk.settings.source import FileSource
+from wardrisk.sources.data_model import refuse_column_names, translated
 from wardrisk.sources.extract import Extract, Input
 from wardrisk.sources.reading.folders import entries, existing_folder
 from wardrisk.sources.reading.sheets import exact_path, readable
@@ -67,15 +68,16 @@ def files(source: FileSource) -> dict[str, Path]:
 
 
 def read(db: Connection, source: FileSource, scratch: Path) -> Extract:
+    refuse_column_names(source)
     _load_records(db, files(source)["survey"], scratch / "survey.csv")
     admissions = f"""
         SELECT id AS admission_id, id AS patient_id, line[10:11]::INTEGER AS period,
             make_timestamp(2010, period, 15, 12, 0, 0) AS discharge_time,
             discharge_time - to_days(line[13:16]::INTEGER) AS admit_time,
             if(line[4] = '1', line[5:6]::INTEGER, 0) AS age,
-            {_in_words("line[7]", SEXES)} AS sex, {_in_words("line[8]", RACES)} AS race,
-            {_in_words("line[142]", ADMISSION_TYPES)} AS admission_type,
-            {_in_words("line[143:144]", ADMISSION_SOURCES)} AS admission_source
+            {translated("line[7]", SEXES)} AS sex, {translated("line[8]", RACES)} AS race,
+            {translated("line[142]", ADMISSION_TYPES)} AS admission_type,
+            {translated("line[143:144]", ADMISSION_SOURCES)} AS admission_source
         FROM survey"""
     diagnoses = """
         SELECT id AS admission_id, rtrim(substr(line, if(rank = 0, 145, 23 + 5 * rank), 5), '- ') AS code,
@@ -86,10 +88,6 @@ def read(db: Connection, source: FileSource, scratch: Path) -> Extract:
         FROM survey, range(8) places(place) WHERE code != ''"""
     queries = {"admissions": admissions, "diagnoses": diagnoses, "procedures": procedures}
     return Extract({table: partial(Input, sql) for table, sql in queries.items()}, "none", NOTES)
-
-
-def _in_words(field: str, words: dict[str, str]) -> str:
-    return f"CASE {field} {' '.join(f'WHEN {literal(code)} THEN {literal(word)}' for code, word in words.items())} END"
 
 
 def _load_records(db: Connection, path: Path, copy: Path) -> None:

@@ -68,5 +68,6 @@ def _index_stays(db: Connection, admissions: Path) -> None:
         SELECT *, greatest(admit_time - {MARGIN}, max(claims_until) OVER (PARTITION BY patient_id
             ORDER BY admit_time, stay ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)) AS claims_from
         FROM numbered;
+        CREATE TABLE patients AS SELECT DISTINCT patient_id FROM stays;
         CREATE TABLE set_aside_stays AS
         SELECT clean_admission_id FROM judged WHERE clean_admission_id NOTNULL EXCEPT SELECT admission_id FROM stays""")

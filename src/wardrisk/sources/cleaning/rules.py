@@ -28,14 +28,24 @@ class Cleaning:
     corrected: list[Rule] = field(default_factory=list)
 
 
-_OF_A_KNOWN_STAY = [
-    Rule("its stay was set aside", "stay ISNULL AND admission_id IN (FROM set_aside_stays)", expected=True),
-    Rule("of no known stay", "stay ISNULL"),
-]
+_STAY_SET_ASIDE = Rule(
+    "its stay was set aside", "stay ISNULL AND admission_id IN (FROM set_aside_stays)", expected=True
+)
+_NO_STAY = Rule("of no known stay", "stay ISNULL")
 _OUTSIDE = f"time_end < admit_time - {MARGIN} OR time > discharge_time + {MARGIN}"
-_TIMED = [Rule("no time", "time ISNULL"), *_OF_A_KNOWN_STAY, Rule("over 24 h outside its stay", _OUTSIDE)]
+_NOT_IN_HOSPITAL = "stay ISNULL AND patient NOTNULL AND (admission_id ISNULL OR patient IN (FROM patients))"
+_NO_TIME = Rule("no time", "time ISNULL")
+_PLACED = [
+    _STAY_SET_ASIDE,
+    Rule("the patient was not in hospital", f"time NOTNULL AND {_NOT_IN_HOSPITAL}", expected=True),
+    _NO_STAY,
+    Rule("over 24 h outside its stay", _OUTSIDE),
+]
+_NO_NAME = Rule("no name", "name ISNULL")
+_NO_CODE = Rule("no code or coding system", "code ISNULL OR system ISNULL")
 _EARLY_RESULT = Rule("reported before it was collected: the usual delay applies", "result_time_end < time")
 _BY_PATIENT = Rule("given its stay by patient and time", "by_patient AND stay NOTNULL")
+_CORRECTED = [_BY_PATIENT, _EARLY_RESULT]
 
 _STAY = "stay, admit_time, discharge_time, stays.admission_id AS stay_id"
 _WITH_STAY = f"SELECT typed.*, {_STAY} FROM typed LEFT JOIN stays USING (admission_id)"
@@ -53,17 +63,18 @@ def _delay(delays: Delays, table: str) -> str:
 
 
 def known_at(delays: Delays, table: str) -> str:
-    """SQL for when a row of `table` became known."""
+    """SQL for when a row of `table` became known: null for a pending result, and for an open stay's codes."""
     coded = f"discharge_time + {_delay(delays, 'coding')}"
     if table == "diagnoses":
         return coded
-    charted = f"time_end + {_delay(delays, table)}"
+    reported = f"if(result_time_end >= time, result_time_end, time_end + {_delay(delays, table)})"
     if table == "procedures":
-        return f"if(time ISNULL, {coded}, {charted})"
-    if table in ("labs", "vitals", "microbiology"):
-        pending = "result ISNULL" if table == "microbiology" else "value ISNULL AND flag ISNULL AND result_time ISNULL"
-        return f"CASE WHEN {pending} THEN NULL WHEN result_time_end >= time THEN result_time_end ELSE {charted} END"
-    return charted
+        return f"if(time ISNULL, {coded}, {reported})"
+    if table == "microbiology":
+        return f"if(result ISNULL, NULL, {reported})"
+    if table in ("labs", "vitals"):
+        return f"if(value ISNULL AND flag ISNULL AND result_time ISNULL, NULL, {reported})"
+    return reported
 
 
 def admissions() -> Cleaning:
@@ -102,7 +113,8 @@ def locations() -> Cleaning:
         FROM ({_WITH_STAY})"""
     set_aside = [
         Rule("no unit or start time", "unit ISNULL OR start_time ISNULL"),
-        *_OF_A_KNOWN_STAY,
+        _STAY_SET_ASIDE,
+        _NO_STAY,
         Rule("ended before it began", "end_time_end < start_time"),
         Rule("over 24 h outside its stay", f"start_time > discharge_time + {MARGIN}"),
     ]
@@ -116,36 +128,23 @@ def locations() -> Cleaning:
     return Cleaning(rows, set_aside, values, [closed])
 
 
-_NO_CODE = Rule("no code or coding system", "code ISNULL OR system ISNULL")
-
-
 def diagnoses() -> Cleaning:
     values = {"rank": "rank::VARCHAR::INTEGER", "present_on_admission": "present_on_admission = 'yes'"}
-    return Cleaning(_WITH_STAY, [_NO_CODE, *_OF_A_KNOWN_STAY], values)
+    return Cleaning(_WITH_STAY, [_NO_CODE, _STAY_SET_ASIDE, _NO_STAY], values)
 
 
 def procedures() -> Cleaning:
-    return Cleaning(_WITH_STAY, [_NO_CODE, *_TIMED[1:]])
+    return Cleaning(_WITH_STAY_OR_PATIENT, [_NO_CODE, *_PLACED], corrected=_CORRECTED)
 
 
 def medications() -> Cleaning:
-    return Cleaning(_WITH_STAY, [Rule("no name", "name ISNULL"), *_TIMED])
+    return Cleaning(_WITH_STAY_OR_PATIENT, [_NO_NAME, _NO_TIME, *_PLACED], corrected=_CORRECTED)
 
 
 def _measurements(rows: str, low: str, high: str) -> Cleaning:
-    outpatient = (
-        "stay ISNULL AND patient NOTNULL AND (admission_id ISNULL OR patient IN (SELECT patient_id FROM stays))"
-    )
-    set_aside = [
-        Rule("no name", "name ISNULL"),
-        _TIMED[0],
-        _TIMED[1],
-        Rule("taken while the patient was not in hospital", outpatient, expected=True),
-        *_TIMED[2:],
-    ]
     flag = f"""CASE WHEN flag = 'normal' THEN NULL WHEN flag != 'abnormal' THEN flag
         WHEN value > {high} THEN 'high' WHEN value < {low} THEN 'low' ELSE flag END"""
-    return Cleaning(rows, set_aside, {"flag": flag}, [_BY_PATIENT, _EARLY_RESULT])
+    return Cleaning(rows, [_NO_NAME, _NO_TIME, *_PLACED], {"flag": flag}, _CORRECTED)
 
 
 def labs() -> Cleaning:
@@ -166,27 +165,29 @@ def vitals() -> Cleaning:
 def braden() -> Cleaning:
     scales = (f"{name} NOT IN (1, 2, 3{'' if name == 'friction' else ', 4'})" for name in BRADEN_SUBSCALES)
     empty = Rule("no score", f"coalesce({', '.join(BRADEN_SUBSCALES)}) ISNULL", expected=True)
-    return Cleaning(_WITH_STAY, [*_TIMED, empty, Rule("a score outside its scale", " OR ".join(scales))])
+    impossible = Rule("a score outside its scale", " OR ".join(scales))
+    return Cleaning(_WITH_STAY_OR_PATIENT, [empty, impossible, _NO_TIME, *_PLACED], corrected=_CORRECTED)
 
 
 def wounds() -> Cleaning:
-    return Cleaning(_WITH_STAY, [Rule("charted as no pressure injury", "stage = 'none'", expected=True), *_TIMED])
+    intact = Rule("charted as no pressure injury", "stage = 'none'", expected=True)
+    return Cleaning(_WITH_STAY_OR_PATIENT, [intact, _NO_TIME, *_PLACED], corrected=_CORRECTED)
 
 
 def microbiology() -> Cleaning:
     """A known patient's test is kept even outside any stay, since an earlier positive is history."""
     rows = f"SELECT *, stay ISNULL OR {_OUTSIDE} AS outside FROM ({_WITH_STAY_OR_PATIENT})"
-    unknown = "stay ISNULL AND coalesce(patient NOT IN (SELECT patient_id FROM stays), true)"
+    unknown = "stay ISNULL AND coalesce(patient NOT IN (FROM patients), true)"
     set_aside = [
         Rule("no test name", "test ISNULL"),
-        _TIMED[0],
+        _NO_TIME,
         Rule("its stay was set aside", f"{unknown} AND admission_id IN (FROM set_aside_stays)", expected=True),
         Rule("of a patient with no stay", f"{unknown} AND patient NOTNULL AND admission_id ISNULL", expected=True),
         Rule("of no known stay", unknown),
     ]
     values = {"admission_id": "if(outside, NULL, stay_id)", "patient_id": "patient"}
     history = Rule("outside any stay: kept as the patient's history", "outside")
-    return Cleaning(rows, set_aside, values, [_BY_PATIENT, history, _EARLY_RESULT])
+    return Cleaning(rows, set_aside, values, [*_CORRECTED, history])
 
 
 CLEANINGS = {

@@ -37,6 +37,7 @@ class Sheet:
     delimiter: str = ","
     header_row: int = 0
     header: tuple[str, ...] = ()
+    quoted: bool = True
     rewritten: bool = False
 
     @property
@@ -55,7 +56,9 @@ class Sheet:
             yield from workbook_rows(self.path)
             return
         with open_text(self.path, self.encoding) as text:
-            reader, number = csv.reader(_lines(text, self.path), delimiter=self.delimiter, strict=True), 1
+            quoting = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
+            reader = csv.reader(_lines(text, self.path), delimiter=self.delimiter, quoting=quoting, strict=True)
+            number = 1
             try:
                 for cells in reader:
                     yield number, cells
@@ -106,17 +109,27 @@ class Sheet:
 
     def _view_text(self, path: Path, delimiter: str, skip: int) -> None:
         columns = ", ".join(f"c{place}: 'VARCHAR'" for place in range(len(self.header)))
+        quote = '"' if self.quoted or self.rewritten else ""
         compression = "gzip" if path.suffix.lower().strip() == ".gz" else "none"
         self.db.execute(f"""
             CREATE OR REPLACE VIEW {self.view} AS FROM read_csv({exact_path(path)}, columns = {{{columns}}},
-                auto_detect = false, header = false, skip = {skip}, delim = {literal(delimiter)}, quote = '"',
-                escape = '"', compression = '{compression}', hive_partitioning = false)""")
+                auto_detect = false, header = false, skip = {skip}, delim = {literal(delimiter)}, quote = '{quote}',
+                escape = '{quote}', compression = '{compression}', hive_partitioning = false)""")
 
 
 def open_sheet(
-    db: Connection, path: Path, view: str, expected: Collection[str], scratch: Path, encoding: str = "utf-8"
+    db: Connection,
+    path: Path,
+    view: str,
+    expected: Collection[str],
+    scratch: Path,
+    encoding: str = "utf-8",
+    raw_tabs: bool = False,
 ) -> Sheet:
-    """Open a file whose header is the first row that has the most of the `expected` names."""
+    """Open a file whose header is the first row that has the most of the `expected` names.
+
+    With `raw_tabs`, a quotation mark in a tab-separated file is a character like any other.
+    """
     sheet = Sheet(db, path, view, scratch, encoding)
     if sheet.format == ".parquet":
         rows = f"read_parquet({exact_path(path)}, hive_partitioning = false)"
@@ -134,6 +147,7 @@ def open_sheet(
             f"{', '.join(list(expected)[:3])}, or give the file's own names in source.columns."
         )
     sheet.delimiter, sheet.header_row, sheet.header = best[0], best[1], tuple(best[2])
+    sheet.quoted = not (raw_tabs and sheet.delimiter == "\t")
     if sheet.format == ".xlsx" or not _is_utf8(encoding) or sheet.header_row > 1:
         sheet.rewrite()
     else:

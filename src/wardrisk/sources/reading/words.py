@@ -32,10 +32,10 @@ _FLAGS = _spellings(
     normal="n, no, nl, norm, wnl, false, 0, neg, negative, within range",
 )
 _ROUTES = _spellings(
-    oral="po, p o, by mouth, mouth, per os, orally, oral route, po ng, po og, po or ng, po pr, po tube, swish and swallow",
-    enteral_tube="ng, og, nj, nd, ngt, ogt, ng og, ng tube, og tube, nj tube, g tube, j tube, gt, jt, peg, peg tube, tube, "
-    "per tube, via tube, per ng tube, per g tube, per j tube, feeding tube, enteral, nasogastric, nasogastric tube, "
-    "orogastric, nasojejunal, nasoduodenal, gastrostomy, jejunostomy, gastroenteral",
+    oral="po, p o, by mouth, mouth, per os, orally, oral route, po ng, po og, po or ng, po pr, po tube",
+    enteral_tube="ng, og, nj, nd, ngt, ogt, ng og, ng tube, og tube, nj tube, g tube, j tube, gt, jt, peg, peg tube, "
+    "tube, per tube, via tube, per ng tube, per g tube, per j tube, feeding tube, enteral, nasogastric, "
+    "nasogastric tube, orogastric, nasojejunal, nasoduodenal, gastrostomy, jejunostomy, gastroenteral",
     rectal="pr, p r, per rectum, rectally, re, enema",
     intravenous="iv, i v, iv drip, iv bolus, iv push, ivp, ivpb, iv piggyback, pb, iv infusion, ivpca, intravenously",
     intramuscular="im, i m",
@@ -78,7 +78,8 @@ def code(text: str) -> str | None:
     >>> code(" l89.153"), code("038.9")
     ('L89153', '0389')
     """
-    return re.sub(r"[.,\s]", "", label(text) or "").upper() or None
+    spelling = re.sub(r"[.,]", "", label(text) or "").upper()
+    return (spelling if len(spelling) > 10 else spelling.replace(" ", "")) or None  # a longer one is a name
 
 
 def system(text: str) -> str | None:

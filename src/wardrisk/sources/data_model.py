@@ -1,0 +1,98 @@
+"""The files of a published data model, opened under the model's own column names."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from wardrisk.database import Connection, literal
+from wardrisk.errors import InputError
+from wardrisk.settings.source import FileSource
+from wardrisk.sources.extract import Input
+from wardrisk.sources.reading.convert import identifier, run_on_files
+from wardrisk.sources.reading.sheets import Sheet, open_sheet
+
+
+@dataclass
+class DataModel:
+    """Gives each file as a view of text columns, named `src_` and the file's table.
+
+    `columns` lists each table's columns, apart by spaces. `a|b` is either name, and `a?` may be absent.
+    A table with no file is an empty view.
+    """
+
+    db: Connection
+    source: FileSource
+    scratch: Path
+    paths: Mapping[str, Path]
+    columns: Mapping[str, str]
+    _sheets: dict[str, list[Sheet]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        refuse_column_names(self.source)
+
+    def input(self, sql: str, *tables: str) -> Input:
+        """Pair a query with the files that it reads."""
+        return Input(sql, [sheet for table in tables for sheet in self._open(table)])
+
+    def later(self, sql: str, *tables: str) -> Callable[[], Input]:
+        return partial(self.input, sql, *tables)
+
+    def keep(self, name: str, sql: str, *tables: str) -> None:
+        """Store a query's rows as `src_` and `name`, once, so that a large file is read once."""
+        if name not in self._sheets:
+            given = self.input(sql, *tables)
+            run_on_files(self.db, f"CREATE TABLE src_{name} AS {sql}", given)
+            self._sheets[name] = given.sheets
+
+    def has_column(self, table: str, column: str) -> bool:
+        return any(sheet.column(column) for sheet in self._open(table))
+
+    def _open(self, table: str) -> list[Sheet]:
+        if table in self._sheets:
+            return self._sheets[table]
+        specs = [(spec.rstrip("?").split("|"), spec.endswith("?")) for spec in self.columns[table].split()]
+        sheet = None
+        if table in self.paths:
+            expected = [name for names, _ in specs for name in names]
+            where = self.db, self.paths[table], f"{table}_file"
+            sheet = open_sheet(*where, expected, self.scratch, self.source.encoding, raw_tabs=table == "concept")
+        columns = []
+        for names, optional in specs:
+            place = sheet and next(filter(None, map(sheet.column, names)), None)
+            if sheet and not place and not optional:
+                raise InputError(
+                    f"{sheet.path.name} has no column {' or '.join(names)}, which source={self.source.name} needs. "
+                    "Use the file as it was published, or check source."
+                )
+            text = f"{place or 'NULL'}::VARCHAR"
+            columns.append(f'{identifier(text) if place and names[0].endswith("id") else text} AS "{names[0]}"')
+        rows = f"FROM {sheet.view}" if sheet else "LIMIT 0"
+        self.db.execute(f"CREATE VIEW src_{table} AS SELECT {', '.join(columns)} {rows}")
+        self._sheets[table] = [sheet] if sheet else []
+        return self._sheets[table]
+
+
+def refuse_column_names(source: FileSource) -> None:
+    if source.columns:
+        raise InputError(f"source.columns is for source=tables. Remove it: {source.name} has column names of its own.")
+
+
+def translated(value: str, meanings: Mapping[str, object]) -> str:
+    """SQL for the meaning of a coded value, or null.
+
+    >>> translated("sex", {"1": "male"})
+    "CASE sex WHEN '1' THEN 'male' END"
+    """
+    return (
+        f"CASE {value} {' '.join(f'WHEN {literal(code)} THEN {literal(word)}' for code, word in meanings.items())} END"
+    )
+
+
+def first_match(text: str, meanings: Mapping[str, object], otherwise: str = "NULL") -> str:
+    """SQL for the meaning of the first pattern that is found in a text, in any letter case."""
+    cases = (
+        f"WHEN regexp_matches({text}, {literal(pattern)}, 'i') THEN {literal(word)}"
+        for pattern, word in meanings.items()
+    )
+    return f"CASE {' '.join(cases)} ELSE {otherwise} END"

@@ -1,0 +1,190 @@
+"""The OMOP Common Data Model, versions 5.3 and 5.4, as one file a table. The lists of concepts are model-labelled."""
+
+from functools import partial
+from pathlib import Path
+
+from wardrisk.database import Connection
+from wardrisk.settings.source import FileSource
+from wardrisk.sources import charting
+from wardrisk.sources.data_model import DataModel, first_match, translated
+from wardrisk.sources.extract import Extract, Input
+from wardrisk.sources.reading.folders import existing_folder, find_tables, require
+
+_EVENT = "person_id visit_occurrence_id"
+# Where two names are given, the first is version 5.4's and the second 5.3's.
+COLUMNS = {
+    "cdm_source": "cdm_source_name",
+    "concept": "concept_id concept_name vocabulary_id concept_code",
+    "person": "person_id gender_concept_id year_of_birth month_of_birth? day_of_birth? race_concept_id race_source_value?",
+    "care_site": "care_site_id care_site_name",
+    "visit_occurrence": f"{_EVENT} visit_concept_id visit_type_concept_id? visit_start_date visit_start_datetime? "
+    "visit_end_date visit_end_datetime? admitted_from_source_value|admitting_source_value?",
+    "visit_detail": f"{_EVENT} visit_detail_concept_id care_site_id? visit_detail_start_date "
+    "visit_detail_start_datetime? visit_detail_end_date visit_detail_end_datetime?",
+    "condition_occurrence": f"{_EVENT} condition_concept_id condition_type_concept_id condition_status_concept_id? "
+    "condition_source_concept_id? condition_source_value?",
+    "procedure_occurrence": f"{_EVENT} procedure_concept_id procedure_type_concept_id procedure_date "
+    "procedure_datetime? procedure_source_concept_id? procedure_source_value?",
+    "drug_exposure": f"{_EVENT} drug_concept_id drug_exposure_start_date drug_exposure_start_datetime? "
+    "drug_source_concept_id? drug_source_value? route_concept_id? route_source_value?",
+    "measurement": f"{_EVENT} measurement_concept_id measurement_date measurement_datetime? value_as_number? "
+    "value_as_concept_id? value_source_value? range_low? range_high? measurement_source_value?",
+    "observation": f"{_EVENT} observation_concept_id observation_date observation_datetime? value_as_number? "
+    "value_as_concept_id? value_as_string? observation_source_concept_id?",
+}
+
+INPATIENT = "'9201', '262', '8717', '32037', '581379', '581383', '581384'"
+MIMIC_INPATIENT = (
+    "'8870', '581385', '8883'"  # its ETL files admissions by their way in: emergency, observation, surgery
+)
+INTENSIVE_CARE = "'32037', '581379', '4148981', '40481392', '4305366', '4149943', '763903'"
+STILL_A_PATIENT = "'32220'"
+SEXES = {"8507": "male", "8532": "female"}
+RANKS = {"32890": 0, "32901": 0, "32902": 1, "32903": 1}  # by status
+RANKS_BY_TYPE = dict.fromkeys(("44786627", "38000183", "38000184", "38000199", "38000200"), 1)  # before 2020
+CHARTED_TYPES = "'32817', '32833', '38000275'"  # the health record and its orders, as against bills and claims
+VITALS = {
+    "3027018": "heart rate",
+    "3024171": "respiratory rate",
+    "40762499": "spo2",
+    "3020891": "temperature",
+    "3004249": "systolic blood pressure",
+    "3012888": "diastolic blood pressure",
+    "3027598": "mean blood pressure",
+}
+ITEMS = {  # by the concept's name
+    r"difficile|\bc\.? ?diff\b": "microbiology",
+    r"braden (scale )?q\b": "",  # the children's scale
+    **{f"braden.*{subscale}|{subscale}.*braden": subscale for subscale in charting.BRADEN},
+    r"^pressure (ulcer|injury) stage( npuap)?$": "stage",
+}
+RESULTS = {"9191": "positive", "45884084": "positive", "4126681": "detected", "45877985": "detected"}
+RESULTS |= {"9189": "negative", "45878583": "negative", "9190": "not detected", "45880296": "not detected"}
+
+NOTES = [
+    "OMOP has no present-on-admission flag, service, bed or reporting time. A time of midnight counts as a date alone.",
+    "Drugs and tests are named from the concept table, and keep the site's own code where it lacks them.",
+]
+
+
+def _time(column: str) -> str:
+    """The model writes midnight where the time of day is not known."""
+    midnight = "'[ T]00:00(:00[.0]*)?$'"
+    return f"regexp_replace(coalesce(nullif({column}_datetime, ''), {column}_date), {midnight}, '')"
+
+
+def _named(concept: str, alias: str) -> str:
+    return f"LEFT JOIN src_concepts {alias} ON {alias}.concept_id = {concept}"
+
+
+CONCEPTS = f"""SELECT concept_id, concept_name AS name, lower(vocabulary_id) AS vocabulary, concept_code AS code,
+    {first_match("concept_name", ITEMS)} AS item FROM src_concept WHERE concept_id != '0'"""
+VISITS = f"""SELECT *, visit_concept_id IN ({INPATIENT}) OR visit_concept_id IN ({MIMIC_INPATIENT})
+    AND EXISTS (FROM src_cdm_source WHERE cdm_source_name ILIKE '%mimic%') AS inpatient FROM src_visit_occurrence"""
+_VISIT = "LEFT JOIN (SELECT DISTINCT visit_occurrence_id, inpatient FROM src_visits) USING (visit_occurrence_id)"
+# An event of another kind of visit, such as the emergency visit before an admission, is placed by its patient and time.
+_STAY = "if(inpatient, visit_occurrence_id, NULL) AS admission_id, person_id AS patient_id"
+_OUTPATIENT = "WHEN NOT inpatient OR visit_occurrence_id ISNULL THEN 'not of an inpatient visit'"
+
+ADMISSIONS = f"""
+    SELECT visit_occurrence_id AS admission_id, person_id AS patient_id, {_time("visit_start")} AS admit_time,
+        if(visit_type_concept_id = {STILL_A_PATIENT}, NULL, {_time("visit_end")}) AS discharge_time,
+        try(make_date(year_of_birth::INTEGER, coalesce(month_of_birth::INTEGER, 1), coalesce(day_of_birth::INTEGER, 1)))
+            AS birth_date,
+        {translated("gender_concept_id", SEXES)} AS sex, coalesce(race.name, race_source_value) AS race,
+        admitted_from_source_value AS admission_source, CASE {_OUTPATIENT} END AS left_out
+    FROM src_visits LEFT JOIN src_person USING (person_id) {_named("race_concept_id", "race")}"""
+LOCATIONS = rf"""
+    SELECT visit_occurrence_id AS admission_id, {_time("visit_detail_start")} AS start_time,
+        {_time("visit_detail_end")} AS end_time,
+        visit_detail_concept_id IN ({INTENSIVE_CARE})
+            OR regexp_matches(coalesce(care_site_name, ''), 'intensive care|critical care|icu\b', 'i') AS icu,
+        coalesce(care_site_name, if(icu, 'Intensive care', NULL)) AS unit,
+        CASE {_OUTPATIENT} WHEN unit ISNULL THEN 'names no care site' END AS left_out
+    FROM src_visit_detail {_VISIT} LEFT JOIN src_care_site USING (care_site_id)"""
+# Without the concept, a code's shape tells the revision, but for E and V: there ICD-9-CM's block of concepts does.
+_ICD_BY_SHAPE = r"""CASE WHEN regexp_full_match(written, '\d{3}\.?\d{0,2}') THEN 'icd9'
+    WHEN regexp_full_match(written, '(V\d\d|E\d{3})\.?\d{0,2}') AND condition_source_concept_id LIKE '448_____' THEN 'icd9'
+    WHEN regexp_full_match(written, '[EV].*') AND coalesce(condition_source_concept_id, '0') = '0' THEN NULL
+    WHEN regexp_full_match(written, '[A-Z]\d[0-9A-Z]\.?[0-9A-Z]{0,4}') THEN 'icd10' END"""
+# The vocabulary sends some diagnosis codes, such as those for history, to other tables.
+DIAGNOSES = f"""
+    WITH conditions AS (
+        SELECT *, upper(trim(condition_source_value)) AS written, {_ICD_BY_SHAPE} AS by_shape
+        FROM src_condition_occurrence)
+    SELECT visit_occurrence_id AS admission_id, coalesce(own.vocabulary, by_shape, standard.vocabulary, 'other') AS system,
+        coalesce(own.code, if(by_shape ISNULL, standard.code, NULL), written, condition_concept_id) AS code,
+        coalesce({translated("condition_status_concept_id", RANKS)},
+            {translated("condition_type_concept_id", RANKS_BY_TYPE)}) AS rank,
+        CASE {_OUTPATIENT} WHEN own.vocabulary LIKE 'mimic%' THEN 'a charted finding, not a diagnosis' END AS left_out
+    FROM conditions {_VISIT} {_named("condition_source_concept_id", "own")} {_named("condition_concept_id", "standard")}
+    UNION ALL
+    SELECT visit_occurrence_id, vocabulary, code, NULL, CASE {_OUTPATIENT} END
+    FROM (SELECT visit_occurrence_id, observation_source_concept_id AS concept_id FROM src_observation
+        UNION ALL SELECT visit_occurrence_id, procedure_source_concept_id FROM src_procedure_occurrence)
+    JOIN src_concepts USING (concept_id) {_VISIT} WHERE vocabulary IN ('icd9cm', 'icd10cm', 'icd10')"""
+PROCEDURES = rf"""
+    SELECT {_STAY}, trim(procedure_source_value) AS written,
+        coalesce(own.vocabulary, CASE WHEN regexp_full_match(written, '[0-9A-HJ-NP-Z]{{7}}') AND regexp_matches(written, '[A-Z]')
+            THEN 'icd10' WHEN regexp_full_match(written, '\d\d\.?\d\d?') THEN 'icd9' ELSE 'other' END) AS system,
+        coalesce(if(own.vocabulary LIKE 'mimic%', own.name, own.code), written, procedure_concept_id) AS code,
+        procedure_type_concept_id IN ({CHARTED_TYPES}) AND NOT regexp_matches(system, '^(icd|cpt|hcpcs)') AS charted,
+        if(charted, {_time("procedure")}, NULL) AS time, CASE WHEN charted THEN NULL {_OUTPATIENT} END AS left_out
+    FROM src_procedure_occurrence {_VISIT} {_named("procedure_source_concept_id", "own")}
+    WHERE system NOT IN ('icd9cm', 'icd10cm')"""
+MEDICATIONS = f"""
+    SELECT {_STAY}, {_time("drug_exposure_start")} AS time, coalesce(way.name, route_source_value) AS route,
+        coalesce(standard.name, own.name, drug_source_value, drug_concept_id) AS name
+    FROM src_drug_exposure {_VISIT} {_named("drug_concept_id", "standard")} {_named("drug_source_concept_id", "own")}
+    {_named("route_concept_id", "way")}"""
+FINDINGS = f"""
+    WITH findings AS (
+        SELECT person_id, visit_occurrence_id, measurement_concept_id AS concept, {_time("measurement")} AS time,
+            value_as_number, value_as_concept_id, value_source_value AS words, range_low, range_high,
+            measurement_source_value AS written, true AS measured
+        FROM src_measurement
+        UNION ALL
+        SELECT person_id, visit_occurrence_id, observation_concept_id, {_time("observation")},
+            value_as_number, value_as_concept_id, value_as_string, NULL, NULL, NULL, false
+        FROM src_observation)
+    SELECT {_STAY}, time, NULL::VARCHAR AS result_time, NULL::VARCHAR AS left_out,
+        coalesce({translated("concept", VITALS)}, test.item, if(measured, 'labs', NULL)) AS item,
+        coalesce(test.name, written, concept) AS name, value_as_number AS number, range_low, range_high,
+        coalesce({translated("value_as_concept_id", RESULTS)}, answer.name, words) AS text
+    FROM findings {_VISIT} {_named("concept", "test")} {_named("value_as_concept_id", "answer")}
+    WHERE measured OR test.item NOTNULL"""
+LABS = """SELECT admission_id, patient_id, time, name, number AS value, range_low AS ref_low, range_high AS ref_high,
+    if(lower(text) IN ('high', 'low', 'abnormal', 'normal'), text, NULL) AS flag FROM src_findings WHERE item = 'labs'"""
+MICROBIOLOGY = """SELECT admission_id, patient_id, time, name AS test, text AS result
+    FROM src_findings WHERE item = 'microbiology'"""
+
+
+def files(source: FileSource) -> dict[str, Path]:
+    folder = existing_folder(source.path)
+    found = find_tables([folder], [*COLUMNS, "2b_concept"])
+    if "2b_concept" in found:  # a site's own concepts, whose numbers are above two billion
+        found.setdefault("concept", found.pop("2b_concept"))
+    require(found, ["person", "visit_occurrence"], folder)
+    return found
+
+
+def read(db: Connection, source: FileSource, scratch: Path) -> Extract:
+    model = DataModel(db, source, scratch, files(source), COLUMNS)
+    model.keep("concepts", CONCEPTS, "concept")
+    model.keep("visits", VISITS, "visit_occurrence", "cdm_source")
+    findings = {table: query("src_findings") for table, query in charting.TABLES.items()}
+    findings |= {"labs": LABS, "microbiology": MICROBIOLOGY}
+    tables = {
+        "admissions": model.later(ADMISSIONS, "visits", "person"),
+        "locations": model.later(LOCATIONS, "visit_detail", "care_site"),
+        "diagnoses": model.later(DIAGNOSES, "condition_occurrence", "observation", "procedure_occurrence"),
+        "procedures": model.later(PROCEDURES, "procedure_occurrence"),
+        "medications": model.later(MEDICATIONS, "drug_exposure"),
+        **{table: partial(_found, model, sql) for table, sql in findings.items()},
+    }
+    return Extract(tables, notes=NOTES, derived=True)
+
+
+def _found(model: DataModel, sql: str) -> Input:
+    model.keep("findings", FINDINGS, "measurement", "observation")
+    return model.input(sql, "findings")
