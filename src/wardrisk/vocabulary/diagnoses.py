@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
-_ICD9 = re.compile(r"[0-9]{3,5}|V[0-9]{2,4}|E[0-9]{3,4}")
-_ICD10 = re.compile(r"[A-Z][0-9][0-9A-Z]{1,5}")
+ICD9 = re.compile(r"[0-9]{3,5}|V[0-9]{2,4}|E[0-9]{3,4}")
+ICD10 = re.compile(r"[A-Z][0-9][0-9A-Z]{1,5}")
 _OTHER_ULCERS = ("7071", "7078", "7079")
 
 
@@ -24,12 +24,14 @@ def published_file(name: str) -> Path:
 def read_gem() -> pd.DataFrame:
     """The General Equivalence Mapping, with one ICD-9 code for each ICD-10 code.
 
-    Of a combination, the first part is the disease itself and the rest qualify it, so the first part is kept.
-    The package's own mapper keeps the last row, which turns septic shock into "severe sepsis", for example.
+    An exact match comes first, then an approximate one, then the first part of a combination, which is the disease
+    itself. The package's own mapper keeps the last row, which turns septic shock into "severe sepsis", for example.
     """
     gem = pd.read_csv(published_file("icd10cmtoicd9gem.csv"), usecols=["icd10cm", "icd9cm", "flags"], dtype="str")
-    gem = gem[gem["icd9cm"] != "NoDx"].sort_values(["icd10cm", "flags", "icd9cm"]).drop_duplicates("icd10cm")
-    return pd.DataFrame({"icd10": gem["icd10cm"], "icd9": gem["icd9cm"]})
+    # ICD-9 coders record a drug's adverse effect by the E code that the mapping puts second, after 995.29.
+    vague = (gem["icd9cm"] == "99529") & gem.duplicated("icd10cm", keep=False)
+    gem = gem[~vague].sort_values(["icd10cm", "flags", "icd9cm"]).drop_duplicates("icd10cm")
+    return pd.DataFrame({"icd10": gem["icd10cm"], "icd9": gem["icd9cm"].replace("NoDx", "")})
 
 
 def plain_code(code: str) -> str:
@@ -52,23 +54,23 @@ def category(icd9: str) -> str:
 
 class Crosswalk:
     def __init__(self, table: pd.DataFrame) -> None:
-        """`table` is sorted by its `icd10` column."""
+        """`table` is sorted by `icd10`; its `icd9` is empty where ICD-9 has no equivalent."""
         self.icd10: list[str] = table["icd10"].tolist()
         self.icd9: list[str] = table["icd9"].tolist()
 
     def to_icd9(self, code: str, system: str) -> str | None:
         if system == "icd9":
-            return code if _ICD9.fullmatch(code) else None
-        if system != "icd10" or not _ICD10.fullmatch(code):
+            return code if ICD9.fullmatch(code) else None
+        if system != "icd10" or not ICD10.fullmatch(code):
             return None
         for length in range(len(code), 2, -1):
             stem = code[:length]
             first = bisect_left(self.icd10, stem)
             if self.icd10[first : first + 1] == [stem]:
-                return self.icd9[first]
+                return self.icd9[first] or None
             relatives = range(first, bisect_left(self.icd10, stem + "~"))
             if relatives:
-                return self._typical(relatives, encounter=code[6:] or "A")
+                return self._typical(relatives, encounter=code[6:] or "A") or None
         return None
 
     def _typical(self, relatives: range, encounter: str) -> str:

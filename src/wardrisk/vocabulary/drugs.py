@@ -10,10 +10,10 @@ import pandas as pd
 T = TypeVar("T")
 
 # Letters and digits part, so that "B-12" equals "B12" and "vancomycin1g" holds "vancomycin".
-_WORD = re.compile(r"[a-z]+|[0-9]+")
+_WORD = re.compile(r"[^\W\d_]+|\d+|%")
 _CARRIERS = "iv fluid"
 # These also name a salt or the packaging of another drug: "losartan potassium", "insulin vial".
-_INCIDENTAL = frozenset({"calcium", "potassium", "magnesium", "zinc", "iron", "phosphorus", "container"})
+_INCIDENTAL = frozenset({"calcium", "potassium", "magnesium", "zinc", "iron", "sodium phosphate", "container"})
 
 
 def words(text: str) -> list[str]:
@@ -55,6 +55,7 @@ class DrugMatcher:
         self.names = Phrases({tuple(words(ingredient)): [ingredient] for ingredient in self.category} | aliases)
         rows = forms[["word", "form", "category"]].to_numpy().tolist()
         self.forms = Phrases({tuple(words(word)): (form, category) for word, form, category in rows})
+        self.form_categories = {category for _, _, category in rows}
         self.incidental = _INCIDENTAL | {name for name, category in self.category.items() if category == _CARRIERS}
 
     def match(self, name: str) -> list[tuple[str, str]]:
@@ -76,7 +77,7 @@ class DrugMatcher:
                 continue
             if ingredients[0] not in self.incidental:
                 active += ingredients
-            elif all(word.isdigit() or word in ("ml", "l") for word in text[:start]):
+            elif all(word.isdigit() or word in ("%", "ml", "l", "iv") for word in text[:start]):
                 leading = ingredients  # only at the head: an unknown drug "in dextrose" must stay unmatched
         if len(active) > 1 and any(self.category[ingredient] == "local anesthetic" for ingredient in active):
             return [ingredient for ingredient in active if ingredient != "epinephrine"]  # there to keep it local
@@ -89,8 +90,6 @@ class DrugMatcher:
             listed = self.names.meanings.get((*words(ingredient), *words(form)))
             if listed:
                 return [(name, self.category[name]) for name in listed]
-            if category == own or ingredient.endswith(f" {form}"):
-                break
-            if category:
+            if category and own not in self.form_categories:
                 return [(f"{ingredient} {form}", category)]
         return [(ingredient, own)]

@@ -1,0 +1,107 @@
+"""Reads a site's own vocabulary files, as people save them, and refuses rows that would silently do nothing."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from wardrisk.database import connect
+from wardrisk.errors import InputError
+from wardrisk.sources.reading import words as values
+from wardrisk.sources.reading.folders import FORMATS, entries, find_tables
+from wardrisk.sources.reading.sheets import open_sheet
+from wardrisk.vocabulary.diagnoses import ICD9, ICD10
+from wardrisk.vocabulary.drugs import words
+
+Row = dict[str, str]
+
+_DIAGNOSIS_LISTS = ("hist_cdi", "diabetes")
+_PREFIXES = {"icd9": r"[0-9VE][0-9]{1,4}", "icd10": r"[0-9A-Z]{3,7}", "cpt": r"[0-9]{2,4}[0-9A-Z]"}
+_ONE_ROW_EACH = {"drugs": "ingredient", "drug_forms": "word", "icd10_to_icd9": "icd10"}
+
+
+def read_site(folder: Path, shipped: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """The rows of each table that `folder` has, under the columns of its `shipped` namesake."""
+    paths = _files(folder, list(shipped))
+    ingredients = set(shipped["drugs"]["ingredient"])
+    tables = {}
+    for table in (table for table in shipped if table in paths):  # drugs come first, since the others cite them
+        path, columns = paths[table], list(shipped[table].columns)
+        lists = sorted(set(shipped[table].get("list", [])))
+        rows: dict[object, Row] = {}
+        for number, cells in _rows(path, columns):
+            try:
+                row = _tidy(table, cells)
+                _check(table, row, ingredients, lists)
+                key = row[_ONE_ROW_EACH[table]] if table in _ONE_ROW_EACH else tuple(row.values())
+                if rows.setdefault(key, row) != row:
+                    raise InputError(f"an earlier row says something else of {key!r}. Keep one of them.")
+            except InputError as error:
+                raise InputError(f"{path.name}, row {number}: {error}") from None
+        tables[table] = pd.DataFrame(list(rows.values()), columns=columns, dtype="str")
+        if table == "drugs":
+            ingredients |= set(tables[table]["ingredient"])
+    return tables
+
+
+def _files(folder: Path, tables: list[str]) -> dict[str, Path]:
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. Give the folder that holds the site's vocabulary files.")
+    paths = find_tables([folder], tables)
+    for path in entries(folder):
+        if path.name.lower().endswith(FORMATS) and path not in paths.values():
+            raise InputError(f"{path} is no vocabulary file. Move it, or name it one of {', '.join(tables)}.")
+    return paths
+
+
+def _rows(path: Path, columns: list[str]) -> Iterator[tuple[int, Row]]:
+    with TemporaryDirectory() as scratch, connect(Path(scratch)) as db:
+        try:
+            sheet = open_sheet(db, path, "site", columns, Path(scratch))
+            if sheet.format == ".parquet":
+                records = db.sql("SELECT COLUMNS('^c')::VARCHAR FROM site ORDER BY file_row_number").fetchall()
+                rows = [(number, [cell or "" for cell in cells]) for number, cells in enumerate(records, 1)]
+            else:
+                sheet.rewrite()  # names any row that does not fit the header
+                rows = [(number, cells) for number, cells in sheet.rows() if number > sheet.header_row]
+        except InputError as error:  # the source's settings do not reach these files, so advise none
+            raise InputError(re.sub(r", or [^.]*source\.(columns|encoding).*", ".", str(error))) from None
+    places = {}
+    for column in columns:
+        if (place := sheet.column(column)) is None:
+            raise InputError(f"{path.name} has no column {column}. Its columns must be {', '.join(columns)}.")
+        places[column] = int(place[1:])
+    for number, cells in rows:
+        if "".join(cells).strip():
+            yield number, {column: "".join(cells[place : place + 1]) for column, place in places.items()}
+
+
+def _tidy(table: str, cells: Row) -> Row:
+    row = {column: values.word(cell) or "" for column, cell in cells.items()}
+    if "system" in row:
+        row["system"] = re.sub(r"^cpt\W?4$", "cpt", values.system(row["system"]) or "")
+    is_diagnosis = table == "icd10_to_icd9" or row.get("list") in _DIAGNOSIS_LISTS
+    for column in row.keys() & {"code", "icd9", "icd10"}:
+        is_icd9 = "icd9" in (column, row.get("system"))
+        if is_icd9 and re.match(r"\d{1,2}([.,]|$)" if is_diagnosis else r"\d([.,]|$)", row[column]):
+            raise InputError(f"{row[column]} has lost its leading zeros. Format the column as text and restore them.")
+        row[column] = row[column].upper() if row.get("system") == "local" else values.code(row[column]) or ""
+    for column in row.keys() & {"name", "word"}:
+        row[column] = " ".join(words(row[column]))
+    return row
+
+
+def _check(table: str, row: Row, ingredients: set[str], lists: list[str]) -> None:
+    for column, value in row.items():
+        if not words(value) and (table, column) != ("drug_forms", "category"):
+            raise InputError(f"{column} is empty. Fill it in or remove the row.")
+    if "list" in row and row["list"] not in lists:
+        raise InputError(f"there is no list {row['list']!r}. Write one of {', '.join(lists)}.")
+    if table in ("drug_names", "drug_lists") and row["ingredient"] not in ingredients:
+        raise InputError(f"{row['ingredient']!r} is no known ingredient. Check its spelling, or add it to drugs.csv.")
+    if table == "code_lists" and not re.fullmatch(_PREFIXES.get(row["system"], ".+"), row["code"]):
+        raise InputError(f"{row['code']!r} begins no {row['system']} code. Write one code or prefix a row.")
+    if table == "icd10_to_icd9" and not (ICD10.fullmatch(row["icd10"]) and ICD9.fullmatch(row["icd9"])):
+        raise InputError(f"{row['icd10']} and {row['icd9']} are not an ICD-10 and an ICD-9 diagnosis. Check both.")
