@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from wardrisk.sources.simulator.catalogue import CONDITIONS, FORMULARY, System, code_weights, codes, products
 from wardrisk.sources.simulator.course import Course
-from wardrisk.sources.simulator.draws import DAY, Array, Random, between, chance, expand, pick, rows, words
+from wardrisk.sources.simulator.draws import DAY, Array, Random, between, chance, expand, pick, repeated, rows, words
 
 # Incidental codes leave out the outcomes' own, and the chapters that belong to one sex or to the newborn.
 _INCIDENTAL_DIAGNOSES = [
@@ -22,7 +22,7 @@ def chart_medications(rng: Random, course: Course) -> pa.Table:
     parts = []
     for drug_class, (stay, first) in zip(FORMULARY, course.orders, strict=True):
         discharge = course.stays.discharge[stay]
-        together = 1 + rng.poisson(0.45, len(stay))
+        together = 1 + rng.poisson(0.6, len(stay))
         order, number = expand(together + rng.poisson(0.035 * (discharge - first) / DAY))
         time = np.where(number < together[order], first[order], between(rng, first[order], discharge[order]))
         class_names, class_routes, weights = products(drug_class)
@@ -45,7 +45,7 @@ def chart_procedures(rng: Random, course: Course) -> pa.Table:
             done = chance(rng, len(stay), share)
             parts.append((stay[done], onset[done], _draw_codes(rng, done.sum(), "procedures", [entry])))
     stay, need, code = map(np.concatenate, zip(*parts, strict=True))
-    table = rows(stay, code=words(codes("procedures"), code), system=_icd9(len(stay)))
+    table = rows(stay, code=words(codes("procedures"), code), system=repeated("icd9", len(stay)))
     time = pa.array(course.soon_after(rng, stay, need, hours=26), mask=chance(rng, len(stay), 0.08))
     return table.append_column("time", time)
 
@@ -58,7 +58,7 @@ def chart_diagnoses(rng: Random, course: Course) -> pa.Table:
         coded = chance(rng, len(stay), 1 if condition.kind == "reasons" else 0.85)
         code = _draw_codes(rng, coded.sum(), "diagnoses", condition.codes)
         parts.append((stay[coded], code, (onset == stays.admit[stay])[coded]))
-    stay, _ = expand(rng.poisson(2.5 * np.exp(0.25 * stays.frailty)))
+    stay, _ = expand(rng.poisson(3 * np.exp(0.25 * stays.frailty)))
     parts.append((stay, _draw_codes(rng, len(stay), "diagnoses", _INCIDENTAL_DIAGNOSES), chance(rng, len(stay), 0.9)))
     stay, code, on_admission = map(np.concatenate, zip(*parts, strict=True))
     once = np.sort(np.unique(stay.astype(np.int64) * len(codes("diagnoses")) + code, return_index=True)[1])
@@ -66,7 +66,7 @@ def chart_diagnoses(rng: Random, course: Course) -> pa.Table:
 
 
 def diagnoses(stay: Array, code: pa.Array, on_admission: Array) -> pa.Table:
-    return rows(stay, code=code, system=_icd9(len(stay)), present_on_admission=on_admission)
+    return rows(stay, code=code, system=repeated("icd9", len(stay)), present_on_admission=on_admission)
 
 
 def rank_diagnoses(parts: list[pa.Table]) -> pa.Table:
@@ -78,7 +78,3 @@ def rank_diagnoses(parts: list[pa.Table]) -> pa.Table:
 def _draw_codes(rng: Random, size: int, system: System, entries: list[str]) -> Array:
     positions, weights = code_weights(system, entries)
     return positions.astype(np.int32)[pick(rng, size, weights)]
-
-
-def _icd9(size: int) -> pa.Array:
-    return words(["icd9"], np.zeros(size, np.int8))

@@ -1,6 +1,6 @@
 """Random draws and rows in bulk. Times are whole minutes from the hospital's opening."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,11 @@ def expand(counts: Array) -> tuple[Array, Array]:
 
 
 def records(**columns: Array) -> np.recarray:
-    return np.rec.fromarrays(list(columns.values()), names=list(columns))
+    return np.rec.fromarrays(list(columns.values()), [(name, values.dtype) for name, values in columns.items()])
+
+
+def sample(rng: Random, population: np.recarray, probability: Array) -> np.recarray:
+    return population[chance(rng, len(population), probability)].view(np.recarray)
 
 
 def stack(parts: Sequence[np.recarray]) -> np.recarray:
@@ -55,7 +59,11 @@ def words(vocabulary: Sequence[str | None], positions: Array) -> pa.DictionaryAr
     return pa.array(vocabulary, pa.string()).dictionary_encode().take(positions)
 
 
-def choose(rng: Random, size: int, shares: dict[Any, float]) -> pa.DictionaryArray:
+def repeated(text: str, size: int) -> pa.DictionaryArray:
+    return words([text], np.zeros(size, np.int8))
+
+
+def choose(rng: Random, size: int, shares: Mapping[str, float]) -> pa.DictionaryArray:
     return words(list(shares), pick(rng, size, list(shares.values())))
 
 

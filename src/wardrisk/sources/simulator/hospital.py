@@ -7,11 +7,13 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from wardrisk.errors import InputError
 from wardrisk.files import replacing
 from wardrisk.settings.simulator import Simulator
-from wardrisk.sources.simulator import charting, infection, ulcers, wards
+from wardrisk.sources.schema import SYNTHETIC_PREFIX
+from wardrisk.sources.simulator import charting, infection, microbiology, ulcers, wards
 from wardrisk.sources.simulator.course import draw_course
-from wardrisk.sources.simulator.draws import DAY, words
+from wardrisk.sources.simulator.draws import DAY, repeated
 from wardrisk.sources.simulator.extract import Extract
 from wardrisk.sources.simulator.measurements import chart_measurements
 from wardrisk.sources.simulator.stays import chart_admissions, draw_stays
@@ -24,9 +26,25 @@ class Hospital:
 
     def write(self, folder: Path) -> None:
         """Write one CSV file a table, and the true risks in `truth/`, where no source looks."""
-        for name, table in {**self.tables, "truth/true_risks": self.true_risks}.items():
-            with replacing(Path(folder) / f"{name}.csv") as scratch:
-                csv.write_csv(table, scratch, csv.WriteOptions(batch_size=65_536))
+        tables = {**self.tables, "truth/true_risks": self.true_risks}
+        files = {Path(folder, f"{name}.csv"): table for name, table in tables.items()}
+        options = csv.WriteOptions(batch_size=65_536, quoting_style="none", quoting_header="none")
+        try:
+            for path, table in files.items():
+                if path.exists() and not _simulated(path, table.column_names):
+                    raise InputError(f"{path} exists and is not simulated, so nothing was written. Use another folder.")
+            for path, table in files.items():
+                with replacing(path) as scratch:
+                    csv.write_csv(table, scratch, options)
+        except OSError as error:
+            raise InputError(f"Cannot write the hospital to {folder}: {error.strerror}. Use another folder.") from error
+
+
+def _simulated(path: Path, columns: list[str]) -> bool:
+    """Whether a file is one that `write` made, going by its first row or, if it has none, by its header."""
+    with path.open(encoding="utf-8", errors="replace") as file:
+        header, row = file.readline(), file.readline()
+    return row.lstrip('"').startswith(SYNTHETIC_PREFIX) if row else header.strip() == ",".join(columns)
 
 
 def simulate(settings: Simulator) -> Hospital:
@@ -40,9 +58,8 @@ def simulate(settings: Simulator) -> Hospital:
     course = draw_course(rng, stays, chronic, wards.cut_into_days(stays, locations))
 
     susceptible = infection.susceptibility(rng, course)
-    factor = 1 if settings.outbreak_from is None else settings.outbreak_factor
-    infections = infection.draw_infections(contagion, course, susceptible, settings.minutes_to("outbreak_from"), factor)
-    cdiff = infection.chart_infections(rng, course, susceptible, infections)
+    infections = infection.draw_infections(contagion, course, susceptible, settings)
+    cdiff = microbiology.chart_infections(rng, course, susceptible, infections)
     immobility = ulcers.draw_immobility(rng, course)
     ulcer = ulcers.draw_ulcers(rng, course, immobility)
 
@@ -58,8 +75,8 @@ def simulate(settings: Simulator) -> Hospital:
         "locations": pull("locations", wards.chart_locations(locations, units)),
         "braden": pull("braden", ulcers.chart_braden(rng, course, immobility)),
         "wounds": pull("wounds", ulcer["wounds"]),
-        "microbiology": pull("microbiology", infection.chart_cultures(rng, course), cdiff["microbiology"]),
+        "microbiology": pull("microbiology", microbiology.chart_cultures(rng, course), cdiff["microbiology"]),
     }
     risks = {"cdiff": infection.true_risks(course, infections), "pressure_ulcer": ulcer["true_risks"]}
-    labelled = [t.add_column(1, "outcome", words([name], np.zeros(len(t), np.int8))) for name, t in risks.items()]
+    labelled = [t.add_column(1, "outcome", repeated(name, len(t))) for name, t in risks.items()]
     return Hospital(tables, pull("true_risks", *labelled))

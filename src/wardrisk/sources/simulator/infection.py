@@ -10,39 +10,17 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from wardrisk.sources.simulator.charting import diagnoses
+from wardrisk.settings.simulator import Simulator
 from wardrisk.sources.simulator.course import Course, earliest
-from wardrisk.sources.simulator.draws import (
-    DAY,
-    HOUR,
-    Array,
-    Random,
-    between,
-    chance,
-    choose,
-    expand,
-    lognormal,
-    pick,
-    rows,
-    words,
-)
+from wardrisk.sources.simulator.draws import DAY, Array, Random, between, expand, rows
 from wardrisk.sources.simulator.wards import timeline
 
-DAILY_HAZARD = 2.9e-4  # unprompted, for a patient of average frailty and acuity with no risk factor
+DAILY_HAZARD = 2.7e-4  # unprompted, for a patient of average frailty and acuity with no risk factor
 BROUGHT_IN = 3  # multiplies the hazard of the first day
 SECONDARY_CASES = 0.25  # on its unit, from each infection
 SHEDDING = 14 * DAY  # over which an infection's hazard to the unit fades to nothing
 RECURRENCE = 0.02  # daily hazard on a readmission straight after an infection
 RECURRENCE_FADES = 90 * DAY
-
-_ASSAYS = {  # test: its share, and how it reports a positive and a negative
-    "C. difficile toxin PCR": (5, "Detected", "Not detected"),
-    "Clostridioides difficile toxin B gene NAAT": (2, "POSITIVE", "NEGATIVE"),
-    "Clostridium difficile toxin A/B EIA": (2, "Positive", "Negative"),
-    "C diff toxin antigen": (1, "positive", "negative"),
-}
-_CULTURES = {"Blood culture": 5, "Urine culture": 4, "Sputum culture": 1, "MRSA screen": 2}
-_TREATMENTS = {"vancomycin 125 mg capsule": 6, "fidaxomicin 200 mg tablet": 2, "metronidazole 500 mg tablet": 2}
 
 
 @dataclass
@@ -59,13 +37,16 @@ def susceptibility(rng: Random, course: Course) -> Array:
     return np.exp(constitution[course.days.stay] + 5 * np.tanh(course.effect("cdiff") / 5))
 
 
-def draw_infections(rng: Random, course: Course, susceptible: Array, outbreak_from: int, factor: float) -> Infections:
+def draw_infections(rng: Random, course: Course, susceptible: Array, settings: Simulator) -> Infections:
     days = course.days
     rate = DAILY_HAZARD * susceptible * np.where(days.number == 0, BROUGHT_IN, 1) / DAY
-    contacts = _Contacts(course, susceptible)
+    contacts = _Contacts(course, susceptible, settings.days)
     usual = _spread(rng, contacts, days.start, rate)
+    if settings.outbreak_from is None:
+        return usual
     # An outbreak is a second process laid over the first, which therefore stays as it was.
-    extra = _spread(rng, contacts, np.clip(outbreak_from, days.start, days.end), rate * (factor - 1))
+    start = np.clip(settings.minutes_to("outbreak_from"), days.start, days.end)
+    extra = _spread(rng, contacts, start, rate * (settings.outbreak_factor - 1))
     stay, time = earliest(np.append(usual.stay, extra.stay), np.append(usual.time, extra.time))
     return Infections(stay, time, usual.hazard + extra.hazard)
 
@@ -73,15 +54,15 @@ def draw_infections(rng: Random, course: Course, susceptible: Array, outbreak_fr
 class _Contacts:
     """Finds the days that an infection puts at risk."""
 
-    def __init__(self, course: Course, susceptible: Array) -> None:
+    def __init__(self, course: Course, susceptible: Array, period: int) -> None:
         self.days = days = course.days
         self.discharge = course.stays.discharge[days.stay]
         self.patient = course.stays.patient[days.stay]
         self.length = (days.end - days.start) / DAY
         exposure = susceptible * self.length
         # Against the unit's usual exposure, so that spread is the same in a hospital of any size, and dies out.
-        period = max(course.stays.admit.max(), 4 * SHEDDING)
-        self.share = exposure / (np.bincount(days.unit, exposure)[days.unit] * SHEDDING / period)
+        usual = np.bincount(days.unit, exposure * (days.start >= 0) * (days.start < period * DAY)) / period
+        self.share = exposure / (usual.clip(min=1)[days.unit] * SHEDDING / DAY)
         self.by_unit = self._index(days.unit)
         self.by_patient = self._index(self.patient)
 
@@ -127,7 +108,7 @@ def _spread(rng: Random, contacts: _Contacts, start: Array, rate: Array) -> Infe
         lineage = np.column_stack([lineage[source[infected]], days.stay[day]])
         stays.append(days.stay[day])
         times.append(time)
-    return Infections(np.concatenate(stays), np.concatenate(times), hazard)
+    return Infections(*earliest(np.concatenate(stays), np.concatenate(times)), hazard)
 
 
 def true_risks(course: Course, infections: Infections) -> pa.Table:
@@ -140,68 +121,3 @@ def true_risks(course: Course, infections: Infections) -> pa.Table:
     positive[infections.stay] = infections.time
     at_risk = (days.number > 0) & (days.start < positive[days.stay])
     return rows(days.stay[at_risk], time=days.start[at_risk], risk=-np.expm1(-remaining[at_risk]))
-
-
-def chart_infections(rng: Random, course: Course, susceptible: Array, infections: Infections) -> dict[str, pa.Table]:
-    """Stool tests, their treatment and their code.
-
-    Every stay draws what it would need if infected, so that one stay's infection changes no other stay's record.
-    """
-    stays, days = course.stays, course.days
-    # Diarrhoea of other causes strikes the same kind of patient, and is tested too.
-    other = days[chance(rng, len(days), 0.004 * susceptible**0.6 * (days.end - days.start) / DAY)]
-    stay = np.append(np.arange(len(stays)), other.stay)
-    time = np.append(stays.discharge, between(rng, other.start, other.end))
-    time[infections.stay] = infections.time
-    size, positive = len(stay), np.arange(len(stay)) < len(stays)
-    sent = time < np.where(positive, stays.discharge[stay], time[stay])
-    reported = time + 2 * HOUR + lognormal(rng, size, 14 * HOUR, 0.6)
-
-    shares, positives, negatives = zip(*_ASSAYS.values(), strict=True)
-    assay = pick(rng, size, shares)
-    tests = [*_ASSAYS, "C. difficile GDH antigen"]
-    results = [*positives, *negatives, "Cancelled", "Indeterminate"]
-    mishap = np.where(positive, 0, pick(rng, size, (88, 5, 2, 5)))  # none, cancelled, indeterminate, a screen alone
-    result = np.choose(
-        mishap, [assay + len(_ASSAYS) * ~positive, len(results) - 2, len(results) - 1, results.index("Positive")]
-    )
-    test = np.where(mishap == 3, len(_ASSAYS), assay)
-
-    on_suspicion = chance(rng, size, np.where(positive, 0.3, 0.08))
-    treated_at = np.where(on_suspicion, time, reported) + rng.integers(10, 3 * HOUR, size)
-    treated = sent & (positive | on_suspicion) & (treated_at < stays.discharge[stay])
-    drug = np.where(on_suspicion, 0, pick(rng, size, list(_TREATMENTS.values())))[treated]
-    coded = stay[sent & positive & chance(rng, size, 0.85)]
-    return {
-        "microbiology": rows(
-            stay[sent],
-            time=time[sent],
-            test=words(tests, test[sent]),
-            result=words(results, result[sent]),
-            result_time=reported[sent],
-        ),
-        "medications": rows(
-            stay[treated],
-            time=treated_at[treated],
-            name=words(list(_TREATMENTS), drug),
-            route=words(["PO"], np.zeros_like(drug)),
-        ),
-        "diagnoses": diagnoses(
-            coded, words(["008.45"], np.zeros_like(coded)), time[coded] < stays.admit[coded] + 2 * DAY
-        ),
-    }
-
-
-def chart_cultures(rng: Random, course: Course) -> pa.Table:
-    """Other microbiology, whose positives must not be taken for the outcome."""
-    days = course.days
-    odds = np.where(days.number == 0, 0.2, 0.03) * np.exp(0.5 * course.stays.acuity[days.stay])
-    sent = days[chance(rng, len(days), odds / (1 + odds))]
-    time = between(rng, sent.start, sent.end)
-    return rows(
-        sent.stay,
-        time=time,
-        test=choose(rng, len(sent), _CULTURES),
-        result=choose(rng, len(sent), {"Negative": 85, "Positive": 15}),
-        result_time=time + lognormal(rng, len(sent), 2 * DAY, 0.3),
-    )

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from wardrisk.sources.simulator.catalogue import CONDITIONS, MEASUREMENTS, Measurement, column
 from wardrisk.sources.simulator.course import Course, Onsets
-from wardrisk.sources.simulator.draws import DAY, HOUR, Array, Random, between, chance, lognormal, rows, words
+from wardrisk.sources.simulator.draws import DAY, HOUR, Array, Random, between, chance, lognormal, rows, sample, words
 
 _ROUTINE = 0.5  # the share from which a test is repeated through the stay
 _NOISE = 1.6  # in standard deviations of the healthy, whose middle 95% make the reference range
@@ -17,7 +17,7 @@ def chart_measurements(rng: Random, course: Course, table: str) -> pa.Table:
     stays, days, tests = course.stays, course.days, MEASUREMENTS[table]
     everyone = np.arange(len(stays), dtype=np.int32)
     arrival = course.soon_after(rng, everyone, stays.admit, hours=5 if table == "labs" else 1)
-    later = days[(days.number > 0) & chance(rng, len(days), _REPEATS[table] * (1 + 2 * days.icu))]
+    later = sample(rng, days, (days.number > 0) * _REPEATS[table] * (1 + 2 * days.icu))
     rounds = later.stay.copy(), between(rng, later.start, later.end)
     illness = 0.75 * stays.acuity + 0.55 * stays.frailty + 0.4
 

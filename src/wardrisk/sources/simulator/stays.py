@@ -93,7 +93,7 @@ def _course(rng: Random, patients: np.recarray, admit: Array) -> np.recarray:
     """One stay each. Without intensive care, `icu_start` and `icu_end` are both the admission."""
     size, reason, frailty = len(patients), patients.reason, patients.frailty
     acuity = 0.25 * frailty + rng.normal(0, 0.9, size)
-    icu = chance(rng, size, expit(logit(column(REASONS, "icu"))[reason] + acuity - 0.17))
+    icu = chance(rng, size, expit(logit(column(REASONS, "icu"))[reason] + acuity - 0.14))
     usual = column(REASONS, "days")[reason] * DAY * np.exp(0.22 * acuity + 0.1 * frailty)
     on_ward = lognormal(rng, size, usual, 0.65) + 2 * HOUR
     before_icu = icu * np.where(chance(rng, size, 0.7), 0, rng.random(size) * 0.6 * on_ward.clip(max=20 * DAY))

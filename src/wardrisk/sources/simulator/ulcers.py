@@ -1,5 +1,7 @@
 """Pressure injuries: immobility, the Braden scale that measures it, and the wounds and codes that follow."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 from scipy.special import expit
@@ -17,15 +19,18 @@ from wardrisk.sources.simulator.draws import (
     choose,
     expand,
     pick,
+    records,
     rows,
+    stack,
     words,
 )
 
-DAILY_HAZARD = 1.3e-3  # of stage 2 or worse, in the ICU, for a patient of average immobility with no risk factor
-ON_A_WARD = 0.35  # multiplies it
+DAILY_HAZARD = 1.04e-3  # of stage 2 or worse, in the ICU, for a patient of average immobility with no risk factor
+ON_A_WARD = 0.43  # multiplies it
 
 _STAGES = {"1": "707.21", "2": "707.22", "3": "707.23", "4": "707.24", "unstageable": "707.25", "deep tissue": "707.25"}
 _STAGE_SHARES = (0, 62, 10, 3, 10, 15)
+_RECHARTED = 4 * DAY
 _SITES = {"707.03": 50, "707.05": 18, "707.07": 18, "707.04": 5, "707.09": 9}
 _SUBSCALES = {  # the score at average immobility, how far a unit of immobility lowers it, and the best score
     "sensory": (3.7, 0.45, 4),
@@ -41,7 +46,7 @@ def draw_immobility(rng: Random, course: Course) -> Array:
     """For each day: 0 is the average inpatient and 3 a sedated, ventilated one."""
     stays, days = course.stays, course.days
     own = 0.4 * stays.frailty + 0.3 * stays.acuity + rng.normal(0, 0.6, len(stays))
-    return own[days.stay] + course.effect("immobility") + 0.7 * days.icu
+    return own[days.stay] + course.effect("immobility") + 1.2 * days.icu
 
 
 def chart_braden(rng: Random, course: Course, immobility: Array) -> pa.Table:
@@ -67,38 +72,62 @@ def draw_ulcers(rng: Random, course: Course, immobility: Array) -> dict[str, pa.
     skin = 0.15 * stays.frailty + 0.15 * stays.acuity + rng.normal(0, 0.4, len(stays))
     log_hazard = skin[days.stay] + 0.45 * immobility + 4 * np.tanh(course.effect("ulcer") / 4)
     rate = DAILY_HAZARD * np.exp(log_hazard) * np.where(days.icu, 1, ON_A_WARD) / DAY
-    hazard = rate * (days.end - days.start)
 
-    def arise(hazard: Array) -> Onsets:
-        day, _ = expand(rng.poisson(hazard))
-        return earliest(days.stay[day], between(rng, days.start[day] + 1, days.end[day]))
+    def arising(multiple: float) -> Onsets:
+        day, _ = expand(rng.poisson(multiple * rate * (days.end - days.start)))
+        return earliest(days.stay[day], between(rng, days.start[day], days.end[day]))
 
-    came_with = np.flatnonzero(chance(rng, len(stays), expit(-5 + 0.9 * immobility[days.number == 0])))
-    found_on_admission = came_with, course.soon_after(rng, came_with, stays.admit[came_with], hours=12)
-    injuries = [  # the stays and times, and whether it is open skin, charted and present on admission
-        (*found_on_admission, True, 0.85, True),
-        (*arise(hazard), True, 1, False),
-        (*arise(0.25 * hazard), False, 1, False),
-        (*arise(0.08 * hazard), True, 0, False),
-    ]
-    stay, time = (np.concatenate([injury[at] for injury in injuries]) for at in (0, 1))
-    severe, charted, on_admission = np.repeat([i[2:] for i in injuries], [len(i[0]) for i in injuries], axis=0).T
-    charted = chance(rng, len(stay), charted)
-    stage = np.where(severe, pick(rng, len(stay), _STAGE_SHARES), 0)
-
-    # A wound is charted again every few days. The coders miss some, and find some that no nurse charted.
-    wound, number = expand(charted * (1 + (stays.discharge[stay] - time) // (4 * DAY)))
-    coded = np.flatnonzero(~charted | chance(rng, len(stay), np.where(severe, 0.8, 0.3)))
-    coded = coded[np.unique(stay[coded], return_index=True)[1]]
-    flag = on_admission[coded].astype(bool)
+    came_with = np.flatnonzero(chance(rng, len(stays), expit(-5.2 + 0.9 * immobility[days.number == 0])))
+    found = course.soon_after(rng, came_with, stays.admit[came_with], hours=12)
+    injuries = stack(
+        [
+            _injuries(rng, (came_with, found), charted=0.85, coded=0.9, on_admission=True),
+            _injuries(rng, arising(1), charted=1, coded=0.8),
+            _injuries(rng, arising(0.25), charted=1, coded=0.3, stages=(1,)),
+            _injuries(rng, arising(0.08), charted=0, coded=1),
+        ]
+    )
+    outcomes = injuries.charted & (injuries.stage > 0)
     return {
-        "wounds": rows(stay[wound], time=time[wound] + number * 4 * DAY, stage=words(list(_STAGES), stage[wound])),
-        "diagnoses": pa.concat_tables(
-            diagnoses(stay[coded], code, flag)
-            for code in (choose(rng, len(coded), _SITES), words(list(_STAGES.values()), stage[coded]))
-        ),
-        "true_risks": _true_risks(course, rate, earliest(stay[charted & (stage > 0)], time[charted & (stage > 0)])),
+        "wounds": _chart_wounds(injuries, stays),
+        "diagnoses": _code_wounds(rng, injuries),
+        "true_risks": _true_risks(course, rate, earliest(injuries.stay[outcomes], injuries.time[outcomes])),
     }
+
+
+def _injuries(
+    rng: Random,
+    onsets: Onsets,
+    charted: float,
+    coded: float,
+    stages: Sequence[float] = _STAGE_SHARES,
+    on_admission: bool = False,
+) -> np.recarray:
+    """Injuries of one kind, given the chances that a nurse charts one and that a coder codes it."""
+    stay, time = onsets
+    return records(
+        stay=stay.astype(np.int32),
+        time=time,
+        stage=pick(rng, len(stay), stages),
+        charted=chance(rng, len(stay), charted),
+        coded=chance(rng, len(stay), coded),
+        on_admission=np.full(len(stay), on_admission),
+    )
+
+
+def _chart_wounds(injuries: np.recarray, stays: np.recarray) -> pa.Table:
+    wound, number = expand(injuries.charted * (1 + (stays.discharge[injuries.stay] - injuries.time) // _RECHARTED))
+    time = injuries.time[wound] + number * _RECHARTED
+    return rows(injuries.stay[wound], time=time, stage=words(list(_STAGES), injuries.stage[wound]))
+
+
+def _code_wounds(rng: Random, injuries: np.recarray) -> pa.Table:
+    """A site and a stage for one injury a stay."""
+    coded = np.flatnonzero(injuries.coded)
+    stay, first = np.unique(injuries.stay[coded], return_index=True)
+    coded = coded[first]
+    codes = choose(rng, len(stay), _SITES), words(list(_STAGES.values()), injuries.stage[coded])
+    return pa.concat_tables(diagnoses(stay, code, injuries.on_admission[coded]) for code in codes)
 
 
 def _true_risks(course: Course, rate: Array, first_injury: Onsets) -> pa.Table:
