@@ -99,6 +99,16 @@ def letters(text: str, organism: Sequence[str], screens: Sequence[str], *, signs
     return re.sub(r"k,?O", "O", "".join(found))  # "Clostridioides (Clostridium) difficile"
 
 
+def names(text: str, phrases: Sequence[str]) -> bool:
+    """Whether one of `phrases` is in `text`, whatever the case and punctuation."""
+    plain = _plain(text)
+    return any(_plain(phrase) in plain for phrase in phrases if _WORD.search(phrase))
+
+
+def _plain(text: str) -> str:
+    return " " + " ".join(_split(text.casefold())[1])
+
+
 def _split(text: str) -> tuple[list[str], list[str]]:
     """The words, and what stands before each."""
     parts = _WORD.split(text)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from wardrisk.vocabulary.laboratory_terms import letters
+from wardrisk.vocabulary.laboratory_terms import letters, names
 
 Reading = Literal["positive", "negative", "void", "other", "unreadable"]
 LONGEST_RESULT = 5000  # characters; a longer text is a report, not a result
@@ -51,7 +51,7 @@ class Finding(NamedTuple):
     verdict: str  # empty where the subject is only named
 
 
-def read_result(test: str, result: str | None, organism: Sequence[str], screens: Sequence[str]) -> Reading:
+def read_result(test: str | None, result: str | None, organism: Sequence[str], screens: Sequence[str]) -> Reading:
     """What a result says about an organism, which the test or the result names by one of the phrases in `organism`.
 
     `screens` name the assays whose positive needs confirming.
@@ -63,7 +63,9 @@ def read_result(test: str, result: str | None, organism: Sequence[str], screens:
     positive
     unreadable
     """
-    result = (result or "").strip()
+    test, result = test or "", (result or "").strip()
+    if not (names(test, organism) or names(result, organism)):
+        return "other"
     asked = letters(test, organism, screens, signs=False)
     said = letters(result, organism, screens, signs=len(result) <= LONGEST_RESULT)
     targeted = "O" in asked and "nO" not in asked
@@ -91,7 +93,7 @@ def _unbroken(terms: str) -> str:
 
 def _same_screen(test: str, result: str, screens: Sequence[str]) -> bool:
     """Whether the result's "antigen" is the one of a test called "toxin antigen"."""
-    return any(all("S" in letters(text, [], [screen], signs=False) for text in (test, result)) for screen in screens)
+    return any(names(test, [screen]) and names(result, [screen]) for screen in screens)
 
 
 def _findings(clause: str) -> Iterator[Finding]:

@@ -1,0 +1,114 @@
+import random
+
+import pandas as pd
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("name", "ingredients"),
+    [
+        ("HYDROmorphone (Dilaudid)", "hydromorphone"),
+        ("Noradrenaline tartrate 4mg/50mL", "norepinephrine"),
+        ("vancomycin1g", "vancomycin"),
+        ("vancomycin oral liquid", "vancomycin"),
+        ("Vancomycin enema", "vancomycin"),
+        ("Céfazolin", "cefazolin"),
+        ("Piperacillin-Tazobactam Na", "piperacillin, tazobactam"),
+        ("PERCOCET 5/325", "acetaminophen, oxycodone"),
+        ("Co-amoxiclav", "amoxicillin, clavulanate"),
+        ("Vitamin B-12", "cyanocobalamin"),
+        ("nystatin", "nystatin"),
+        ("losartan potassium", "losartan"),
+        ("Dexamethasone Sodium Phosphate", "dexamethasone"),
+        ("Sodium Phosphate IV", "sodium phosphate"),
+        ("Amiodarone in dextrose 5%", "amiodarone"),
+        ("Cefazolin 1 g in 5% dextrose 50 mL", "cefazolin"),
+        ("Dextrose 50%", "concentrated glucose"),
+        ("0.9% Sodium Chloride", "sodium chloride"),
+        ("unheardofumab in sodium chloride 0.9%", ""),
+        ("unheardofumab solution", ""),
+        ("sodium chloride 0.9% flush", "sodium chloride flush"),
+        ("Heparin Flush (10 units/ml)", "heparin flush"),
+        ("Vancomycin antibiotic lock", "vancomycin flush"),
+        ("hydrocortisone cream", "hydrocortisone topical"),
+        ("Hydrocortisone Na Succ.", "hydrocortisone"),
+        ("dexamethasone oral rinse", "dexamethasone mouthwash"),
+        ("Ciprofloxacin eye drops", "ciprofloxacin ophthalmic"),
+        ("Erythromycin 0.5% Ophth Oint", "erythromycin ophthalmic"),
+        ("Phenylephrine nasal spray", "phenylephrine nasal"),
+        ("Nitroglycerin ointment 2%", "nitroglycerin"),
+        ("fentanyl patch", "fentanyl"),
+        ("Lidocaine 1% w/ EPINEPHrine", "lidocaine"),
+        ("Digoxin Immune Fab", "digoxin immune fab"),
+        ("aspirin-free acetaminophen", "acetaminophen"),
+        ("Pantoprazole or placebo", "pantoprazole study, study drug"),
+    ],
+)
+def test_a_name_gives_its_ingredients_and_no_others(vocabulary, name, ingredients):
+    assert ", ".join(vocabulary.match_drugs([name])["ingredient"]) == ingredients
+
+
+def test_the_categories_are_the_papers(vocabulary):
+    matched = vocabulary.match_drugs(["Meperidine", "Nalbuphine", "Dopamine", "Epinephrine", "KCl", "D5W", "placebo"])
+
+    assert dict(zip(matched["name"], matched["category"], strict=True)) == {
+        **dict.fromkeys(["Meperidine", "Nalbuphine"], "analgesia"),
+        **dict.fromkeys(["Dopamine", "Epinephrine"], "vasoactive"),
+        **{"KCl": "electrolytes", "D5W": "iv fluid", "placebo": "research drugs"},
+    }
+    assert vocabulary.drugs["category"].nunique() == 72
+    assert "miscellaneous" in set(vocabulary.drugs["category"])
+
+
+def test_no_match_is_an_empty_table_of_text(vocabulary):
+    matched = vocabulary.match_drugs(["", "?", None])
+
+    assert matched.empty
+    assert matched.dtypes.to_dict() == dict.fromkeys(["name", "ingredient", "category"], "str")
+
+
+def test_every_listed_name_matches_whatever_its_case_and_strength(vocabulary):
+    rng = random.Random(0)
+    expected = {ingredient: {ingredient} for ingredient in vocabulary.drugs["ingredient"]}
+    expected |= vocabulary.drug_names.groupby("name")["ingredient"].agg(set).to_dict()
+    written = {
+        rng.choice([str.upper, str.title])(name) + rng.choice(["", " 250 mg", " HCl 1g/10mL"]): ingredients
+        for name, ingredients in expected.items()
+    }
+
+    assert vocabulary.match_drugs(written).groupby("name")["ingredient"].agg(set).to_dict() == written
+
+
+def test_no_listed_drug_counts_when_it_is_a_cream_an_eye_drop_or_a_flush(vocabulary):
+    listed = set(vocabulary.drug_lists["ingredient"])
+    names = [f"{ingredient} {form}" for ingredient in listed for form in ("1% cream", "eye drops", "flush")]
+
+    assert listed <= set(vocabulary.drugs["ingredient"])
+    assert listed.isdisjoint(vocabulary.match_drugs(names)["ingredient"])
+
+
+@pytest.mark.parametrize(
+    ("name", "lists"),
+    [
+        ("Solu-Medrol", {"ccsteroids"}),
+        ("Flovent", set()),
+        ("CellCept", {"immunosuppressants"}),
+        ("5-FU", {"chemo_cdi", "chemo_entero"}),
+        ("Rocephin", {"antimicrobials_assoc"}),
+        ("Dificid", {"cdi_treatment"}),
+        ("Vancocin", {"antimicrobials_rarely", "cdi_treatment"}),
+        ("Protonix", {"ppi"}),
+    ],
+)
+def test_a_drug_is_on_its_curated_lists(vocabulary, name, lists):
+    assert set(vocabulary.match_drugs([name]).merge(vocabulary.drug_lists)["list"]) == lists
+
+
+@pytest.mark.parametrize("file", ["mimic-iv-demo/hosp/prescriptions.csv.gz", "mimic-iii-demo/PRESCRIPTIONS.csv.gz"])
+def test_the_table_covers_the_mimic_demos(vocabulary, test_data, file):
+    rows = pd.read_csv(test_data / file, dtype="str").rename(columns=str.lower)
+
+    covered = rows["drug"].isin(vocabulary.match_drugs(rows["drug"])["name"])
+
+    assert covered.mean() >= 0.95
+    assert covered[rows["drug_type"] == "MAIN"].mean() >= 0.95
