@@ -24,7 +24,8 @@ def chart_medications(rng: Random, course: Course) -> pa.Table:
         discharge = course.stays.discharge[stay]
         together = 1 + rng.poisson(0.6, len(stay))
         order, number = expand(together + rng.poisson(0.035 * (discharge - first) / DAY))
-        time = np.where(number < together[order], first[order], between(rng, first[order], discharge[order]))
+        at_first = np.minimum(first[order] + 5 * number, discharge[order])
+        time = np.where(number < together[order], at_first, between(rng, first[order], discharge[order]))
         class_names, class_routes, weights = products(drug_class)
         parts.append((stay[order], time, len(names) + pick(rng, len(order), weights)))
         names += class_names
