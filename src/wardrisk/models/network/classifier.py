@@ -39,7 +39,6 @@ class BayesianNetworkClassifier(ClassifierMixin, BaseEstimator):
     ----------
     network_, score_, markov_blanket_ : the network learned on all rows, its score and the outcome's blanket.
     networks_ : the networks that prediction averages.
-    arc_frequency_, blanket_frequency_ : the share of `networks_` that hold each arc and each blanket member.
     """
 
     def __init__(
@@ -80,9 +79,17 @@ class BayesianNetworkClassifier(ClassifierMixin, BaseEstimator):
         self.networks_ = [self.network_]
         if self.n_bootstrap:
             self.networks_ = bootstrap_networks(learner.data, configuration, self.n_bootstrap, self.n_jobs)
-        self.arc_frequency_ = frequencies([network.arcs for network in self.networks_])
-        self.blanket_frequency_ = frequencies([network.markov_blanket for network in self.networks_])
         return self
+
+    @property
+    def arc_frequency_(self) -> dict[tuple[str, str], float]:
+        """The share of `networks_` that hold each (parent, child) arc, commonest first."""
+        return frequencies([network.arcs for network in self.networks_])
+
+    @property
+    def blanket_frequency_(self) -> dict[str, float]:
+        """The share of `networks_` that have each feature in the outcome's Markov blanket, commonest first."""
+        return frequencies([network.markov_blanket for network in self.networks_])
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each row's probability of each of `classes_`."""

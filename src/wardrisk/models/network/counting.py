@@ -22,14 +22,14 @@ class Counter(NamedTuple):
     first: np.ndarray  # where each variable's indicators start; it has one for each unusual state
     indicators: np.ndarray  # (rows, indicators / 64): a bit for each
     totals: np.ndarray  # the rows that have each indicator
-    rows: np.ndarray  # a batch of rows being counted
-    row_cells: np.ndarray  # and their cells
+    row_cells: np.ndarray  # the cell of each row in the batch being counted
+    row_bits: np.ndarray  # and a bit for each that is outside the cell of the commonest values
     cells: np.ndarray  # result: the rows in each cell of a set's table
     crossed: np.ndarray  # result: the rows in each cell that have each indicator, as (cells, indicators) flattened
     recent: np.ndarray  # byte-wide counts on their way into `crossed`
 
 
-_BATCH_WORDS = 32
+_BATCH_ROWS = 8192
 
 
 def build_counter(codes: np.ndarray, max_members: int) -> Counter:
@@ -49,14 +49,20 @@ def build_counter(codes: np.ndarray, max_members: int) -> Counter:
         first=first,
         indicators=np.zeros((n_rows, n_words), np.int64),
         totals=np.zeros(n_words * 64, np.int32),
-        rows=np.empty(_BATCH_WORDS * 64, np.uint32),
-        row_cells=np.empty(_BATCH_WORDS * 64, np.uint32),
+        row_cells=np.empty(_BATCH_ROWS, np.uint16),
+        row_bits=np.empty(_BATCH_ROWS // 64, np.int64),
         cells=np.empty(MAX_TABLE_CELLS, np.int32),
-        crossed=np.empty(room, np.int32),
-        recent=np.empty(room, np.uint8),
+        crossed=_aligned_bytes(4 * room).view(np.int32),
+        recent=_aligned_bytes(room),
     )
     _index_rows(counter)
     return counter
+
+
+def _aligned_bytes(length: int) -> np.ndarray:
+    # A vector that straddles two cache lines is slow to update.
+    block = np.empty(length + 64, np.uint8)
+    return block[-block.ctypes.data % 64 :][:length]
 
 
 @kernel
@@ -102,15 +108,8 @@ def count(counter: Counter, members: np.ndarray, cross: bool) -> None:
         crossed[position] = 0
         recent[position] = 0
 
-    for word in range(0, counter.unusual.shape[1], _BATCH_WORDS):
-        for i in range(_gather_unusual(counter, members, word)):
-            row, cell = counter.rows[i], counter.row_cells[i]
-            tally = cells[cell] + 1
-            cells[cell] = tally
-            for part in range(width >> 6):
-                add_bits(recent, cell * width + part * 64, counter.indicators[row, part])
-            if tally & 127 == 0:  # before a byte can overflow
-                _carry(recent[cell * width :], crossed[cell * width :], width)
+    for start in range(0, counter.codes.shape[1], _BATCH_ROWS):
+        _tally_unusual(counter, start, _locate_rows(counter, members, start), width)
     _carry(recent, crossed, n_cells * width)
 
     usual = crossed[usual_cell * width :]
@@ -126,25 +125,44 @@ def count(counter: Counter, members: np.ndarray, cross: bool) -> None:
 
 
 @subroutine
-def _gather_unusual(counter: Counter, members: np.ndarray, start: int) -> int:
-    """List one batch of the rows in which any member is unusual, with their cells, and return how many there are."""
-    rows, row_cells = counter.rows, counter.row_cells
-    found = 0
-    for word in range(start, min(start + _BATCH_WORDS, counter.unusual.shape[1])):
-        bits = 0
-        for member in members:
-            bits |= counter.unusual[np.uint64(member), word]
-        while bits:
-            rows[np.uint64(found)] = word * 64 + lowest_bit(bits)
-            bits &= bits - 1
-            found += 1
-    for i in range(found):
-        row_cells[i] = 0
+def _locate_rows(counter: Counter, members: np.ndarray, start: int) -> int:
+    """Find the cell of each row of a batch, and the rows in which any member is unusual. Return the batch's words."""
+    row_cells, row_bits = counter.row_cells, counter.row_bits
+    n_rows = min(_BATCH_ROWS, counter.codes.shape[1] - start)
+    n_words = (n_rows + 63) >> 6
+    for word in range(n_words):
+        row_bits[word] = 0
+    for row in range(n_rows):
+        row_cells[row] = 0
     for member in members:
-        size, codes = counter.sizes[member], counter.codes[member]
-        for i in range(found):
-            row_cells[i] = row_cells[i] * size + codes[rows[i]]
-    return found
+        size, codes, unusual = (
+            counter.sizes[member],
+            counter.codes[member, start:],
+            counter.unusual[member, start >> 6 :],
+        )
+        for word in range(n_words):
+            row_bits[word] |= unusual[word]
+        for row in range(n_rows):
+            row_cells[row] = row_cells[row] * size + codes[row]
+    return n_words
+
+
+@subroutine
+def _tally_unusual(counter: Counter, start: int, n_words: int, width: int) -> None:
+    cells, recent, indicators = counter.cells, counter.recent, counter.indicators[start:]
+    for word in range(n_words):
+        bits = counter.row_bits[word]
+        while bits:
+            row = np.uint64(word * 64 + lowest_bit(bits))
+            bits &= bits - 1
+            cell = counter.row_cells[row]
+            tally = cells[cell] + 1
+            cells[cell] = tally
+            if width:
+                for part in range(width >> 6):
+                    add_bits(recent, cell * width + part * 64, indicators[row, part])
+                if tally & 127 == 0:  # before a byte can overflow
+                    _carry(recent[cell * width :], counter.crossed[cell * width :], width)
 
 
 @subroutine

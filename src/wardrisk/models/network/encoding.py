@@ -14,7 +14,7 @@ from wardrisk.models.network.compiled import kernel
 from wardrisk.models.network.limits import MAX_COLUMNS, MAX_STATES, require_at_most
 
 State = bool | int | float | str
-_NARROW = 256  # whole numbers that span less than this are their own codes, which spares hashing them
+_NARROW = 256  # whole numbers below this are their own codes, which spares hashing them
 
 
 class Dataset(NamedTuple):
@@ -45,13 +45,13 @@ def encode_training(X: pd.DataFrame, y: pd.Series) -> Dataset:
         positions, labels = _factorize(column)
         seen = np.zeros(len(labels) + 1, np.int16)
         _mark(positions, seen)
-        kept = [position for position, occurs in enumerate(seen.tolist()[:-1]) if occurs]
+        kept = [position for position, occurs in enumerate(seen.tolist()[1:]) if occurs]
         require_at_most(MAX_STATES, len(kept), f"states in the column {name!r}", "Bin or group its values.")
         # A column that is missing throughout still needs a state, to be a node.
         states.append(tuple(_plain(labels[position], name) for position in kept) or ("unobserved",))
         seen[:] = len(states[-1])
         for code, position in enumerate(kept):
-            seen[position] = code
+            seen[position + 1] = code
         _translate(positions, seen, out)
     return Dataset(names, tuple(states), codes)
 
@@ -68,7 +68,7 @@ def encode_evidence(X: pd.DataFrame, names: Sequence[str], states: Sequence[Sequ
         # A number that has become text on its way through a file, or the reverse, is still the same state.
         code_of = {key: code for spell in (str, lambda state: state) for code, key in enumerate(map(spell, known))}
         lookup = [code_of.get(label, code_of.get(str(label), len(known))) for label in labels]
-        _translate(positions, np.array([*lookup, len(known)], np.int16), out)
+        _translate(positions, np.array([len(known), *lookup], np.int16), out)
     return codes
 
 
@@ -104,9 +104,9 @@ def _factorize(column: Any) -> tuple[np.ndarray, Sequence[Any]]:
         if column.dtype.kind == "b":
             return _as_positions(column), (False, True)
         if column.dtype.kind in "iu":
-            low, high = int(column.min()), int(column.max())
-            if low >= 0 and high < _NARROW:
-                return _as_positions(column), range(high + 1)
+            bound = int(np.bitwise_or.reduce(column))  # negative if any value is, else no less than the greatest
+            if 0 <= bound < _NARROW:
+                return _as_positions(column), range(bound + 1)
     try:
         positions, labels = pd.factorize(column, sort=True)
     except TypeError as error:
@@ -138,10 +138,11 @@ def _plain(label: Any, name: str) -> State:
 @kernel
 def _mark(positions: np.ndarray, seen: np.ndarray) -> None:
     for row in range(len(positions)):
-        seen[positions[row]] = 1
+        seen[np.uint64(positions[row] + 1)] = 1
 
 
 @kernel
 def _translate(positions: np.ndarray, lookup: np.ndarray, out: np.ndarray) -> None:
+    """Look up each position, in a table that starts with the entry for −1."""
     for row in range(len(positions)):
-        out[row] = lookup[positions[row]]
+        out[row] = lookup[np.uint64(positions[row] + 1)]

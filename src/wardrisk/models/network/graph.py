@@ -18,9 +18,9 @@ class Graph(NamedTuple):
     family_scores: np.ndarray
     gains: np.ndarray  # (child, other): the change in score if `other` joins or leaves the child's parents
     top_gains: np.ndarray  # the greatest of each child's gains, legal or not
-    ancestors: np.ndarray  # (variables, variables / 64): a bit for each ancestor, and for the variable itself
+    ancestors: np.ndarray  # (variables / 64, variables): a bit for each ancestor, and for the variable itself
     stale: np.ndarray  # whose ancestors are yet to be traced
-    queue: np.ndarray
+    path: np.ndarray
     family: np.ndarray
 
 
@@ -31,9 +31,9 @@ def build_graph(n_variables: int, max_parents: int) -> Graph:
         family_scores=np.zeros(n_variables, np.int64),
         gains=np.empty((n_variables, n_variables), np.int64),
         top_gains=np.empty(n_variables, np.int64),
-        ancestors=np.zeros((n_variables, -(-n_variables // 64)), np.int64),
+        ancestors=np.zeros((-(-n_variables // 64), n_variables), np.int64),
         stale=np.zeros(n_variables, np.bool_),
-        queue=np.empty(n_variables, np.int64),
+        path=np.empty(n_variables, np.int64),
         family=np.empty(max_parents + 1, np.int64),
     )
 
@@ -61,7 +61,7 @@ def has_arc(graph: Graph, parent: int, child: int) -> bool:
 
 @subroutine
 def reaches(graph: Graph, source: int, destination: int) -> bool:
-    return (graph.ancestors[np.uint64(destination), np.uint64(source >> 6)] >> (source & 63)) & 1 != 0
+    return (graph.ancestors[np.uint64(source >> 6), np.uint64(destination)] >> (source & 63)) & 1 != 0
 
 
 @subroutine
@@ -153,23 +153,21 @@ def _rescore(graph: Graph, scorer: Scorer, child: int) -> None:
 @subroutine
 def _trace_ancestors(graph: Graph) -> None:
     """Recompute the ancestors of the stale variables, each once its parents are done."""
-    waiting = 0
-    for variable in range(len(graph.stale)):
-        graph.queue[waiting] = variable
-        waiting += graph.stale[variable]
-    while waiting:
-        queue, waiting = graph.queue[:waiting], 0
-        for variable in queue:
-            parents, blocked = parents_of(graph.structure, variable), False
-            for parent in parents:
-                blocked |= graph.stale[parent]
-            if blocked:
-                graph.queue[waiting] = variable
-                waiting += 1
+    stale, path, structure, ancestors = graph.stale, graph.path, graph.structure, graph.ancestors
+    for start in range(len(stale)):
+        path[0], depth = start, np.int64(stale[start])
+        while depth:
+            variable = np.uint64(path[depth - 1])
+            end, i = structure[variable, 0] + 1, 1
+            while i < end and not stale[np.uint64(structure[variable, i])]:
+                i += 1
+            if i < end:
+                path[depth] = structure[variable, i]
+                depth += 1
                 continue
-            for word in range(graph.ancestors.shape[1]):
-                bits = 1 << (variable & 63) if word == variable >> 6 else 0
-                for parent in parents:
-                    bits |= graph.ancestors[parent, word]
-                graph.ancestors[variable, word] = bits
-            graph.stale[variable] = False
+            for word in range(len(ancestors)):
+                ancestors[word, variable] = np.int64(word == path[depth - 1] >> 6) << (path[depth - 1] & 63)
+                for i in range(1, end):
+                    ancestors[word, variable] |= ancestors[word, np.uint64(structure[variable, i])]
+            stale[variable] = False
+            depth -= 1

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from wardrisk.errors import InputError
+from wardrisk.models.network.climbing import hill_climb
 from wardrisk.models.network.counting import build_counter
 from wardrisk.models.network.encoding import Dataset, encode_evidence, encode_training
 from wardrisk.models.network.graph import adopt, build_graph
 from wardrisk.models.network.limits import MAX_PARENTS, MAX_TABLE_CELLS
 from wardrisk.models.network.network import Network
 from wardrisk.models.network.scores import CRITERIA, UNIT, Scorer, build_scorer
-from wardrisk.models.network.searches import ESCAPES, SEARCHES, hill_climb
+from wardrisk.models.network.searches import ESCAPES, SEARCHES
 from wardrisk.models.network.tables import fit_tables
 
 STARTS = ("empty", "naive_bayes")

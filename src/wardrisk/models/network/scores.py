@@ -23,7 +23,7 @@ UNIT = 2.0**-26
 FORBIDDEN = -(2**61)
 
 _CACHED_SETS = 2**13
-_MEMO_TABLES, _MEMO_COUNTS = 127, 1024
+_MEMO_TABLES, _MEMO_COUNTS = 127, 8192
 
 
 class Scorer(NamedTuple):
@@ -149,7 +149,7 @@ def _memo_for(scorer: Scorer, n_cells: int) -> int:
     row = n_cells % _MEMO_TABLES
     if scorer.memo_cells[row] != n_cells:
         scorer.memo_cells[row] = n_cells
-        for n in range(_MEMO_COUNTS):
+        for n in range(min(_MEMO_COUNTS, scorer.counter.codes.shape[1] + 1)):
             scorer.memo[row, n] = FORBIDDEN
     return row
 
