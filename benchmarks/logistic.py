@@ -49,15 +49,16 @@ def outcomes(rng, X, share):
     return (latent > np.quantile(latent, 1 - share)).astype(int)
 
 
-def scikit_learn_path(X, y, solver, tol):
+def scikit_learn_fits(X, y, solver, tol):
     model = LogisticRegression(solver=solver, tol=tol, warm_start=True, max_iter=5000)
-    fits = [(model.set_params(C=C).fit(X, y).coef_[0].copy(), model.intercept_[0]) for C in CS]
-    return tuple(map(np.array, zip(*fits, strict=True)))
+    for C in CS:
+        model.set_params(C=C).fit(X, y)
+        yield model.coef_[0].copy(), model.intercept_[0]
 
 
-def objectives(X, y, coefs, intercepts):
-    margins = (X @ coefs.T + intercepts) * (2 * y - 1)[:, None]
-    return CS * np.logaddexp(0, -margins).sum(axis=0) + (coefs**2).sum(axis=1) / 2
+def objectives(X, y, fits):
+    for C, (coef, intercept) in zip(CS, fits, strict=True):
+        yield C * np.logaddexp(0, (1 - 2 * y) * (X @ coef + intercept)).sum() + coef @ coef / 2
 
 
 def compare(name):
@@ -65,16 +66,17 @@ def compare(name):
     make, share = SHAPES[name]
     X = make(rng)
     y = outcomes(rng, X, share)
-    optimum = objectives(X, y, *scikit_learn_path(X, y, "newton-cg", 1e-9))
+    optima = list(objectives(X, y, scikit_learn_fits(X, y, "newton-cg", 1e-8)))
 
-    def error(path):
-        return (objectives(X, y, *path) / optimum - 1).max()
+    def errors(fits):
+        return (found / optimum - 1 for found, optimum in zip(objectives(X, y, fits), optima, strict=True))
 
     def peer(solver):
         """Time a solver at the loosest tolerance that reaches the accuracy asked of ours."""
         for tol in 10 ** -np.arange(3, 10, 0.5):
-            if error(scikit_learn_path(X, y, solver, tol)) <= ACCURACY:
-                return best_time(lambda tol=tol: scikit_learn_path(X, y, solver, tol))[0], f"{solver}, tol {tol:.0e}"
+            if all(error <= ACCURACY for error in errors(scikit_learn_fits(X, y, solver, tol))):
+                seconds, _ = best_time(lambda tol=tol: list(scikit_learn_fits(X, y, solver, tol)))
+                return seconds, f"{solver}, tol {tol:.0e}"
         return np.inf, solver
 
     solvers = ["newton-cg", "lbfgs"] + ["newton-cholesky"] * (X.shape[1] <= 500)
@@ -86,7 +88,7 @@ def compare(name):
         "scikit-learn (s)": theirs,
         "its fastest solver": fastest,
         "times as fast": theirs / ours,
-        "worst objective error": error(path),
+        "worst objective error": max(errors(zip(*path, strict=True))),
     }
 
 
