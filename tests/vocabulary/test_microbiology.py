@@ -22,6 +22,9 @@ CASES = {
             "Toxigenic C. difficile POSITIVE; 027/NAP1/BI PRESUMPTIVE NEGATIVE", "Positive, NAP1 not detected",
             "Toxigenic C. diff positive 027 presumptive positive", "Positive, susceptibilities pending",
             "Clostridioides (Clostridium) difficile detected", "Positive for C. difficile antigen and toxin",
+            "EIA negative, PCR positive", "PCR positive / EIA negative", "GDH positive, EIA positive", "Low positive",
+            "Indeterminate; PCR positive", "Positive - repeated", "Positive. Test of cure is not indicated.",
+            "PCR positive, toxin negative: likely colonisation",
         ],
         "negative": [
             "Negative", "NEG", "-", "−", "-ve", "not detected", "NOT-DETECTED", "None detected", "Non-reactive",
@@ -33,6 +36,7 @@ CASES = {
             "Negative for toxin. A positive result may reflect carriage.", "Negative; previously reported as positive",
             "Negative, internal control positive", "Neither GDH nor toxin detected", "Toxin A or B not detected",
             "Toxigenic C. difficile NEGATIVE; 027 presumptive negative", "Clostridium species, not difficile",
+            "Not Detected - no further testing",
         ],
         "void": [
             None, "", " ", "Pending", "CANCELLED", "Canceled - formed stool", "Indeterminate", "invalid", "+/-", "QNS",
@@ -42,12 +46,15 @@ CASES = {
             "Positive for GDH and negative for toxin", "GDH detected, no toxin detected", "GDH (+), toxin (-)",
             "Toxin negative, PCR pending", "GDH positive; PCR to follow", "027 presumptive negative",
             "Rejected. Patient positive within 7 days", "C. difficile isolated, toxin not detected",
+            "GDH positive, EIA negative", "GDH (EIA): positive", "EIA: positive for GDH",
+            "Invalid - inhibitors present",
         ],
-        "other": ["Clostridium perfringens", "Clostridium perfringens isolated"],
+        "other": ["Clostridium perfringens", "Clostridium perfringens toxin detected"],
         "unreadable": [
             "see comment", "___", "1", "0", "ND", "abnormal", "positive?", "possible positive", "false positive",
             "History of C. difficile", "C. difficile not ruled out", "Positive Negative", "Positive; cancelled",
             "Positive. Corrected to negative.", "Negative. Amended to positive.", "C. difficile toxin", "PCR",
+            "Toxin positive. Cancelled.", "never detected", "free of C. difficile",
             "Salmonella detected", "Negative for Salmonella", "PCR + toxin negative", "not negative", "positiv",
             "Reference range: negative", "Clostridium species", "Previously positive", "positive " * 1000,
         ],
@@ -81,6 +88,7 @@ CASES = {
             "Negative for Salmonella, C. difficile", "Suggest testing for C. diff",
         ],
     },
+    "C diff PCR internal control": {"other": ["Positive"]},
     "Cell differential": {"other": ["Positive"]},
     "Stool panel (excludes C. diff)": {"other": ["Positive"]},
 }  # fmt: skip

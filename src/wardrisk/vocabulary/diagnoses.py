@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import Counter
 
 import pandas as pd
+from pyarrow import csv
 
 from wardrisk.vocabulary.published import published_file
 
@@ -19,10 +20,13 @@ def read_gem() -> pd.DataFrame:
     An exact match comes first, then an approximate one, then the first part of a combination, which is the disease
     itself. The package's own mapper keeps the last row, which turns septic shock into "severe sepsis", for example.
     """
-    gem = pd.read_csv(published_file("icd10cmtoicd9gem.csv"), usecols=["icd10cm", "icd9cm", "flags"], dtype="str")
+    columns = ["icd10cm", "flags", "icd9cm"]
+    as_text = csv.ConvertOptions(include_columns=columns, column_types=dict.fromkeys(columns, "string"))
+    rows = csv.read_csv(published_file("icd10cmtoicd9gem.csv"), convert_options=as_text)
+    gem = rows.sort_by([(column, "ascending") for column in columns]).to_pandas()
     # ICD-9 coders record a drug's adverse effect by the E code that the mapping puts second, after 995.29.
     vague = (gem["icd9cm"] == "99529") & gem.duplicated("icd10cm", keep=False)
-    gem = gem[~vague].sort_values(["icd10cm", "flags", "icd9cm"]).drop_duplicates("icd10cm")
+    gem = gem[~vague].drop_duplicates("icd10cm")
     return pd.DataFrame({"icd10": gem["icd10cm"], "icd9": gem["icd9cm"].replace("NoDx", "")})
 
 

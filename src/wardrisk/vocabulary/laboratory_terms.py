@@ -4,7 +4,7 @@ O the organism     S a screen         T toxin           G gene, or a cytotoxic s
 + positive         f found            - negative        n no, not                         z non-toxigenic
 v no result        p presumptive      ? doubt           # a remark begins                 b a method follows
 & and              | or               > reflex to       , . pauses                        x any other word
-k a relative of the organism: its genus, with another species
+E an immunoassay   k a relative of the organism: its genus, with another species
 """
 
 import re
@@ -14,6 +14,7 @@ _TERMS = {
     "T": "toxin, toxins, tox, toxin a, toxins a, tox a, toxa, toxb, toxab, cytotoxin, cytotoxicity, cdt",
     "G": "pcr, naat, naa, dna, rna, gene, genes, tcdb, tcda, tcd, lamp, molecular, nucleic, amplification, toxigenic, "
     "toxinogenic, toxogenic, toxin producing",
+    "E": "eia, elisa, immunoassay",
     "R": "027, o27, nap, nap1, bi, ribotype, hypervirulent, binary toxin, epidemic strain, tcdc",
     "+": "positive, pos, positve, postive, reactive, yes",
     "f": "detected, detectable, isolated, present, found, seen, identified, growth, grown, recovered, confirmed",
@@ -26,7 +27,7 @@ _TERMS = {
     "rejected, reject, unsuitable, unacceptable, unsatisfactory, insufficient, inadequate, qns, not sufficient, tnp, "
     "not done, not performed, not tested, not processed, not run, not received, not collected, not indicated, "
     "not applicable, not available, not reported, not determined, no result, no specimen, no sample, unable to, "
-    "n a, duplicate, discontinued, leaked, credited",
+    "n a, duplicate, discontinued, leaked, credited, inhibitors present, inhibitors detected",
     "p": "presumptive, presumptively, presumed, preliminary, prelim, provisional, unconfirmed, not confirmed, "
     "not yet confirmed",
     "?": "possible, possibly, probable, probably, likely, unlikely, suspected, suspect, suspicious, query, if, may, "
@@ -34,14 +35,15 @@ _TERMS = {
     "prior, history, hx, known, recent, within, last",
     "#": "reference, ref, normal range, normal value, expected, previously reported, a positive, a negative, "
     "positive results, negative results, control, positive control, negative control, called, phoned, notified, "
-    "read back, reported to, susceptibility, susceptibilities, sensitivities",
+    "read back, reported to, susceptibility, susceptibilities, sensitivities, test of cure, "
+    "likely colonization, likely colonisation, possible colonization, possible colonisation",
     "b": "by, via, using",
     "&": "and",
     "|": "or, nor",
     ",": "but, however, see",
     ">": "reflex, reflexed, rflx, rfx",
     "": "a, b, ab, the, an, of, for, is, was, are, were, has, been, be, in, on, to, with, w, this, both, only, also, "
-    "result, results, final, test, tests, tested, testing, assay, screen, screening, eia, elisa, immunoassay, acid, "
+    "result, results, final, test, tests, tested, testing, assay, screen, screening, low, high, acid, "
     "rt, real, time, rapid, stool, feces, faeces, fecal, faecal, specimen, sample, culture, cultures, organism, "
     "organisms, isolate, strain, strains, target, sequence, sequences, evidence, presence, heavy, moderate, light, "
     "scant, scanty, sparse, rare, few, many, abundant, weak, weakly, strong, strongly, colonies, cfu, ml, abnormal, "
@@ -88,15 +90,16 @@ def letters(text: str, organism: Sequence[str], screens: Sequence[str], *, signs
     phrases += [(_split(phrase.casefold())[1], "S") for phrase in screens]
     phrases = sorted((phrase for phrase in phrases if phrase[0]), key=lambda phrase: -len(phrase[0]))
 
-    found, at = [], 0
+    found, at = "", 0
     while at < len(words):
         letter, length = _study_term(words, at, phrases) or _common_term(words, gaps, at)
         if letter == "x" and words[at] in genera:
             letter = "x" if words[at + 1 : at + 2] in (["sp"], ["spp"], ["species"]) else "k"
         either = letter == "S" and "/" in gaps[at]  # "toxin/antigen" is two assays, "toxin antigen" one
-        found.append((_pause(gaps[at]) or ("&" if either else "")) + letter)
+        aside = " - " in gaps[at] and found.endswith(tuple("+-fv"))  # "positive - repeated"
+        found += (_pause(gaps[at]) or ("," if aside else "&" if either else "")) + letter
         at += length
-    return re.sub(r"k,?O", "O", "".join(found))  # "Clostridioides (Clostridium) difficile"
+    return re.sub(r"k,?O", "O", found)  # "Clostridioides (Clostridium) difficile"
 
 
 def names(text: str, phrases: Sequence[str]) -> bool:

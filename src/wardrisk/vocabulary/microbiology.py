@@ -18,6 +18,9 @@ _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
         (r"#[^.,]*", ""),  # "Reference range: negative"
+        # A bare "EIA" is the toxin's where it follows a screen's verdict; as a negative, it does not matter whose.
+        (r"(S[-+fn]+[,.&]*)E(?=[-+fn])|(^|[-+f][,.&]*)E(?=-|nf)", r"\1\2T"),
+        (r"E", ""),
         (r"b[xSTG]*", lambda method: re.sub("[bx]", "", method[0])),  # "by the Cepheid PCR assay"
         (r">", ","),
         (r"([,.])[,.]*", lambda pauses: "." if "." in pauses[0] else ","),
@@ -69,13 +72,13 @@ def read_result(test: str | None, result: str | None, organism: Sequence[str], s
     asked = letters(test, organism, screens, signs=False)
     said = letters(result, organism, screens, signs=len(result) <= LONGEST_RESULT)
     targeted = "O" in asked and "nO" not in asked
-    if not targeted and "O" not in said:
+    if (not targeted and "O" not in said) or names(test, ["internal control"]):
         return "other"
     if not result:
         return "void"
     if len(result) > LONGEST_RESULT:
         return "unreadable"
-    if "O" not in said and re.fullmatch(r"f?kx+[f+]?", said):
+    if "O" not in said and re.fullmatch(r"[-+fn]*kx+T?[-+fn]*", said):
         return "other"
     if "T" not in said and "TS" in asked and said.count("S") == 1 and asked.count("S") == 1:
         said = said.replace("S", "TS") if _same_screen(test, result, screens) else said
@@ -160,7 +163,8 @@ def _reading(findings: list[Finding], asked: str) -> Reading:
     reading = _weigh({(_assay(subject) or asked) + verdict for subject, verdict in stated})
     if reading == "positive":
         contrary = any(finding.verdict in ("-", "z", "v") or finding.subject == "?" for finding in unclear)
-        doubted = contrary or "v" in overall or ("-" in overall and asked not in ("S", "R"))
+        withdrawn = stated[-1].verdict == "v" and not _assay(stated[-1].subject)
+        doubted = contrary or withdrawn or ("-" in overall and asked not in ("S", "R"))
     else:  # "rejected: positive within 7 days" speaks of another specimen
         doubted = any(v == "+" and (reading != "void" or "?" not in subject) for subject, v in unclear)
     return "unreadable" if doubted else reading
