@@ -9,8 +9,8 @@ from wardrisk.database import Connection, literal
 from wardrisk.errors import InputError
 from wardrisk.settings.source import FileSource
 from wardrisk.sources.extract import Input
-from wardrisk.sources.reading.convert import identifier, run_on_files
 from wardrisk.sources.reading.sheets import Sheet, open_sheet
+from wardrisk.sources.reading.staging import identifier, run_on_files
 
 
 @dataclass

@@ -27,7 +27,7 @@ REQUIRED: dict[str, dict[str, str]] = {
 }
 OPTIONAL: dict[str, dict[str, str]] = {
     "admissions": {
-        "age": "age",
+        "age": "number",
         "birth_date": "time",
         "sex": "sex",
         **dict.fromkeys(("race", "admission_type", "admission_source", "service", "city"), "word"),

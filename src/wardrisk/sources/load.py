@@ -14,9 +14,9 @@ from wardrisk.database import Connection, connect, literal
 from wardrisk.errors import InputError
 from wardrisk.files import write_json
 from wardrisk.settings.source import FileSource, Source
-from wardrisk.sources.cleaning.clean import clean
+from wardrisk.sources.cleaning.clean import ALLOWANCE, clean
 from wardrisk.sources.extract import KINDS, Extract, Input
-from wardrisk.sources.reading.convert import Converter, identifier
+from wardrisk.sources.reading.convert import Converter
 from wardrisk.sources.reading.times import Clock
 from wardrisk.sources.schema import SYNTHETIC_PREFIX, Provenance, TableQuality
 from wardrisk.terminal import progress
@@ -48,7 +48,8 @@ def write_tables(
     """
     options = source if isinstance(source, FileSource) else FileSource(name=source.name, path="")
     with connect(out) as db, TemporaryDirectory(dir=out, prefix=".reading-") as scratch:
-        db.execute("SET TimeZone = 'UTC'")
+        # DuckDB takes any CSV file for a few dozen rows, and would hold it in memory. Each join names its large side first.
+        db.execute("SET TimeZone = 'UTC'; SET disabled_optimizers = 'join_order,build_side_probe_side'")
         extract = _module(source).read(db, source, Path(scratch)) if given is None else _in_memory(db, given)
         converter = Converter(db, Clock(options.date_order, options.timezone), options.decimal)
         wanted = [
@@ -56,10 +57,7 @@ def write_tables(
         ]
         quality = {}
         for table in progress(wanted, "Cleaning tables"):
-            rows, only = extract.tables[table](), "true"
-            if patients_since and table in OWN_PATIENT_ONLY:
-                only = _of_recent_patients(db, rows, patients_since)
-            converter.convert(table, rows, only)
+            converter.convert(table, extract.tables[table](), patients_since if table in OWN_PATIENT_ONLY else None)
             quality[table] = clean(db, table, source.delays, options.max_loss, out / f"{table}.parquet")
         provenance = _provenance(db, options, extract, quality)
     for table in quality.keys() - provenance.tables.keys():
@@ -78,9 +76,14 @@ def _provenance(db: Connection, source: FileSource, extract: Extract, quality: d
     if provenance.calendar == "shifted":
         provenance.notes.append("Dates are shifted for each patient, so different patients cannot be compared in time.")
     for table, counts in quality.items():
-        if extract.derived and not counts.read and table != "admissions":
+        if extract.derived and not counts.kept and table != "admissions":
             del provenance.tables[table]
-            provenance.notes.append(f"The source has no records for the table {table}.")
+            provenance.notes.append(f"The source has no usable records for the table {table}.")
+        elif not counts.kept and counts.read > ALLOWANCE and table != "wounds":
+            raise InputError(
+                f"None of the {counts.read:,} rows of {table} can be used: {'; '.join(counts.set_aside)}. "
+                "Check that its identifiers and dates are written as in admissions."
+            )
     return provenance
 
 
@@ -94,12 +97,3 @@ def _in_memory(db: Connection, given: Mapping[str, "pa.Table"]) -> Extract:
     for table, rows in given.items():
         db.register(f"{table}_given", rows.select([column for column in rows.column_names if column in KINDS[table]]))
     return Extract({table: partial(Input, f"FROM {table}_given") for table in given})
-
-
-def _of_recent_patients(db: Connection, rows: Input, since: datetime) -> str:
-    patients = f"SELECT patient_id FROM stays WHERE discharge_time ISNULL OR discharge_time > {literal(since)}"
-    stays = f"SELECT admission_id FROM stays WHERE patient_id IN ({patients})"
-    recent = f"{identifier('given.admission_id::VARCHAR')} IN ({stays})"
-    if "patient_id" in db.sql(rows.sql).columns:
-        return f"({recent} OR {identifier('given.patient_id::VARCHAR')} IN ({patients}))"
-    return recent

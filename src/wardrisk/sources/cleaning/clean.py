@@ -17,15 +17,15 @@ def clean(db: Connection, table: str, delays: Delays, max_loss: float, path: Pat
     cleaning = CLEANINGS[table]()
     values = {column: column for column in COLUMNS[table]}
     if table != "admissions":
-        values["admission_id"] = "stay_id"
+        values["admission_id"] = "stay"
     if "known_at" in values:
         values["known_at"] = known_at(delays, table)
     values |= cleaning.values
     verdict = " ".join(f"WHEN {rule.when} THEN {literal(rule.words)}" for rule in cleaning.set_aside)
     changes = [f"coalesce({rule.when}, false) AS change_{n}" for n, rule in enumerate(cleaning.corrected)]
     columns = [f"{value} AS clean_{column}" for column, value in values.items()]
-    db.execute(f"""CREATE OR REPLACE TABLE judged AS
-        SELECT {", ".join(columns + changes)}, coalesce(left_out, CASE {verdict} END) AS verdict FROM ({cleaning.rows})""")
+    columns += [*changes, f"coalesce(left_out, CASE {verdict} END) AS verdict"]
+    db.execute(f"CREATE TABLE judged AS SELECT {', '.join(columns)} FROM ({cleaning.rows}); DROP TABLE staged")
 
     sums = "".join(f", count_if(change_{n})" for n in range(len(changes)))
     counts = {
@@ -37,15 +37,26 @@ def clean(db: Connection, table: str, delays: Delays, max_loss: float, path: Pat
     losses = Counter({rule.words: set_aside[rule.words] for rule in cleaning.set_aside if not rule.expected})
     _check_loss(table, read, +losses, max_loss)
 
-    typed = ", ".join(f'clean_{column}::{kind} AS "{column}"' for column, kind in COLUMNS[table].items())
-    rows = f"SELECT DISTINCT {typed} FROM judged WHERE verdict ISNULL ORDER BY ALL"
-    kept = db.execute(f"COPY ({rows}) TO {literal(path)} (FORMAT parquet)").fetchall()[0][0]
+    kept = _write(db, table, path)
     set_aside["exact duplicate"] = sound - kept
     corrected = {rule.words: count for rule, count in zip(cleaning.corrected, changed, strict=True) if count}
     if table == "admissions":
         _index_stays(db, path)
     db.execute("DROP TABLE judged")
     return TableQuality(read, kept, dict(sorted((+set_aside).items())), corrected)
+
+
+def _write(db: Connection, table: str, path: Path) -> int:
+    """Write the distinct rows in the order of all their columns, which makes the bytes the same on every run."""
+    order = ", ".join(f"clean_{column}" for column in COLUMNS[table])
+    rows = f"(SELECT DISTINCT {order} FROM judged WHERE verdict ISNULL)"
+    typed = {column: f'clean_{column}::{kind} AS "{column}"' for column, kind in COLUMNS[table].items()}
+    if table != "admissions":
+        rows += " LEFT JOIN (SELECT stay, admission_id FROM stays) ON stay = clean_admission_id"
+        typed["admission_id"] = "admission_id"
+    query = f"SELECT {', '.join(typed.values())} FROM {rows} ORDER BY {order}"
+    options = "FORMAT parquet, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 16000"
+    return db.execute(f"COPY ({query}) TO {literal(path)} ({options})").fetchall()[0][0]
 
 
 def _check_loss(table: str, read: int, losses: Counter[str], max_loss: float) -> None:
@@ -65,9 +76,9 @@ def _index_stays(db: Connection, admissions: Path) -> None:
             SELECT row_number() OVER (ORDER BY admission_id)::INTEGER AS stay, admission_id, patient_id, admit_time,
                 discharge_time, coalesce(discharge_time + INTERVAL 1 SECOND, 'infinity') AS claims_until
             FROM read_parquet({exact_path(admissions)}))
-        SELECT *, greatest(admit_time - {MARGIN}, max(claims_until) OVER (PARTITION BY patient_id
+        SELECT *, max(coalesce(discharge_time, 'infinity')) OVER (PARTITION BY patient_id) AS last_in_hospital,
+            greatest(admit_time - {MARGIN}, max(claims_until) OVER (PARTITION BY patient_id
             ORDER BY admit_time, stay ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)) AS claims_from
         FROM numbered;
-        CREATE TABLE patients AS SELECT DISTINCT patient_id FROM stays;
         CREATE TABLE set_aside_stays AS
         SELECT clean_admission_id FROM judged WHERE clean_admission_id NOTNULL EXCEPT SELECT admission_id FROM stays""")

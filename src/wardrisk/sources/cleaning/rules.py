@@ -11,6 +11,7 @@ from wardrisk.sources.cleaning.vital_signs import FAHRENHEIT, normal_ranges
 from wardrisk.sources.schema import BRADEN_SUBSCALES
 
 MARGIN = "INTERVAL 24 HOUR"  # before admission (the emergency department) and after discharge (late charting)
+FLAG = "ENUM('abnormal', 'critical', 'high', 'low')"
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,10 @@ class Cleaning:
     corrected: list[Rule] = field(default_factory=list)
 
 
-_STAY_SET_ASIDE = Rule(
-    "its stay was set aside", "stay ISNULL AND admission_id IN (FROM set_aside_stays)", expected=True
-)
+_STAY_SET_ASIDE = Rule("its stay was set aside", "stay ISNULL AND of_set_aside_stay", expected=True)
 _NO_STAY = Rule("of no known stay", "stay ISNULL")
 _OUTSIDE = f"time_end < admit_time - {MARGIN} OR time > discharge_time + {MARGIN}"
-_NOT_IN_HOSPITAL = "stay ISNULL AND patient NOTNULL AND (admission_id ISNULL OR patient IN (FROM patients))"
+_NOT_IN_HOSPITAL = "stay ISNULL AND patient NOTNULL AND (admission_id ISNULL OR known_patient)"
 _NO_TIME = Rule("no time", "time ISNULL")
 _PLACED = [
     _STAY_SET_ASIDE,
@@ -47,14 +46,18 @@ _EARLY_RESULT = Rule("reported before it was collected: the usual delay applies"
 _BY_PATIENT = Rule("given its stay by patient and time", "by_patient AND stay NOTNULL")
 _CORRECTED = [_BY_PATIENT, _EARLY_RESULT]
 
-_STAY = "stay, admit_time, discharge_time, stays.admission_id AS stay_id"
-_WITH_STAY = f"SELECT typed.*, {_STAY} FROM typed LEFT JOIN stays USING (admission_id)"
-# The stay that an event falls in comes before one that begins within the margin.
-_WITH_STAY_OR_PATIENT = f"""
-    SELECT typed.*, {_STAY}, false AS by_patient, stays.patient_id AS patient FROM typed JOIN stays USING (admission_id)
-    UNION ALL
-    SELECT stray.*, {_STAY}, true, stray.patient_id
-    FROM (FROM typed ANTI JOIN stays USING (admission_id)) stray
+_STAY = "stays.stay, admit_time, discharge_time"
+_MATCHED = f"""
+    SELECT typed.* EXCLUDE (stay), {_STAY}, false AS of_set_aside_stay, false AS by_patient, stays.patient_id AS patient,
+        true AS known_patient
+    FROM typed JOIN stays USING (stay)"""
+_STRAY = """(SELECT * EXCLUDE (stay), admission_id IN (FROM set_aside_stays) AS of_set_aside_stay
+    FROM typed WHERE stay ISNULL) stray"""
+_WITH_STAY = f"{_MATCHED} UNION ALL BY NAME FROM {_STRAY}"
+_WITH_STAY_OR_PATIENT = f"""{_MATCHED} UNION ALL BY NAME
+    SELECT stray.*, {_STAY}, true AS by_patient, stray.patient_id AS patient,
+        coalesce(stray.patient_id IN (SELECT patient_id FROM stays), false) AS known_patient
+    FROM {_STRAY}
     LEFT JOIN stays ON stray.patient_id = stays.patient_id AND time_end >= claims_from AND time_end < claims_until"""
 
 
@@ -142,9 +145,10 @@ def medications() -> Cleaning:
 
 
 def _measurements(rows: str, low: str, high: str) -> Cleaning:
-    flag = f"""CASE WHEN flag = 'normal' THEN NULL WHEN flag != 'abnormal' THEN flag
-        WHEN value > {high} THEN 'high' WHEN value < {low} THEN 'low' ELSE flag END"""
-    return Cleaning(rows, [_NO_NAME, _NO_TIME, *_PLACED], {"flag": flag}, _CORRECTED)
+    flag = f"""CASE WHEN flag = 'normal' THEN NULL WHEN flag != 'abnormal' THEN flag::VARCHAR::{FLAG}
+        WHEN value > {high} THEN 'high'::{FLAG} WHEN value < {low} THEN 'low'::{FLAG} ELSE flag::VARCHAR::{FLAG} END"""
+    in_words = Rule("the value is not a number: only its flag counts", "value_in_words")
+    return Cleaning(rows, [_NO_NAME, _NO_TIME, *_PLACED], {"flag": flag}, [*_CORRECTED, in_words])
 
 
 def labs() -> Cleaning:
@@ -177,15 +181,16 @@ def wounds() -> Cleaning:
 def microbiology() -> Cleaning:
     """A known patient's test is kept even outside any stay, since an earlier positive is history."""
     rows = f"SELECT *, stay ISNULL OR {_OUTSIDE} AS outside FROM ({_WITH_STAY_OR_PATIENT})"
-    unknown = "stay ISNULL AND coalesce(patient NOT IN (FROM patients), true)"
     set_aside = [
         Rule("no test name", "test ISNULL"),
         _NO_TIME,
-        Rule("its stay was set aside", f"{unknown} AND admission_id IN (FROM set_aside_stays)", expected=True),
-        Rule("of a patient with no stay", f"{unknown} AND patient NOTNULL AND admission_id ISNULL", expected=True),
-        Rule("of no known stay", unknown),
+        Rule("its stay was set aside", "NOT known_patient AND of_set_aside_stay", expected=True),
+        Rule(
+            "of a patient with no stay", "NOT known_patient AND patient NOTNULL AND admission_id ISNULL", expected=True
+        ),
+        Rule("of no known stay", "NOT known_patient"),
     ]
-    values = {"admission_id": "if(outside, NULL, stay_id)", "patient_id": "patient"}
+    values = {"admission_id": "if(outside, NULL, stay)", "patient_id": "patient"}
     history = Rule("outside any stay: kept as the patient's history", "outside")
     return Cleaning(rows, set_aside, values, [*_CORRECTED, history])
 

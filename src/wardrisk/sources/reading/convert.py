@@ -1,32 +1,20 @@
-"""From an input table's query to typed columns.
-
-One pass stores each value that reads at once, and the text of the others. Each distinct text is then read once.
-"""
+"""From an input table's query to typed columns. What the first pass leaves is read once for each distinct text."""
 
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
 from typing import NoReturn
-
-import duckdb
 
 from wardrisk.database import Connection, literal
 from wardrisk.errors import InputError
 from wardrisk.sources.extract import KINDS, Input
 from wardrisk.sources.reading import numbers, times, words
+from wardrisk.sources.reading.staging import stage
 
-MAX_ROWS = 1_000_000_000
-MAX_SPELLINGS = 2_000_000  # distinct texts in a column of names, codes or words
-NUMBERS = ("number", "age", "reading")  # a reading may be words, such as "clotted"
-_MISSING = ", ".join(map(literal, words.MISSING))
-
-
-def identifier(text: str) -> str:
-    """SQL for an identifier without padding, or the .0 that it gains in a column of floats."""
-    bare = rf"regexp_replace(trim({text}, ' ' || chr(9) || chr(160)), '^(\d+)\.0$', '\1')"
-    return f"""CASE WHEN {text} >= '0' AND {text} < '<' AND NOT contains({text}, ' ') AND NOT contains({text}, '.')
-        THEN {text} WHEN lower({bare}) NOT IN ({_MISSING}) THEN {bare} END"""
+MAX_SPELLINGS = 2_000_000  # distinct texts in a column
+NUMBERS = ("number", "reading")  # a reading may be words, such as "clotted"
 
 
 @dataclass
@@ -34,61 +22,44 @@ class Converter:
     """Makes the view `typed` of one table at a time.
 
     A time column X comes with X_end, which differs where only the date is given: it is that day's last second.
+    A column of readings comes with X_in_words.
     """
 
     db: Connection
     clock: times.Clock = field(default_factory=times.Clock)
     decimal: str | None = None
 
-    def convert(self, table: str, given: Input, only: str = "true") -> None:
-        """Read `given`, keeping the rows for which `only` holds."""
-        kinds = KINDS[table]
-        self._stage(table, given, only, plain_numbers=self.decimal != "comma")
-        texts = self._texts(table, given)
-        marks = numbers.marks_shown(text for column in texts if kinds[column] in NUMBERS for text in texts[column])
-        if self.decimal is None and any("," in t for c in texts if kinds[c] in NUMBERS for t in texts[c]):
-            self._stage(table, given, only, plain_numbers=False)  # 1.250 may be a thousand and more
-            texts = self._texts(table, given)
-            marks = numbers.marks_shown(text for column in texts if kinds[column] in NUMBERS for text in texts[column])
+    def convert(self, table: str, given: Input, since: datetime | None = None) -> None:
+        stage(self.db, table, given, since, plain_numbers=self.decimal != "comma")
+        texts = self._texts(table)
+        if self.decimal is None and any("," in text and numbers.meanings(text) for text in _of_numbers(table, texts)):
+            stage(self.db, table, given, since, plain_numbers=False)  # beside 0,5 the value 1.250 is over a thousand
+            texts = self._texts(table)
+        marks = numbers.marks_shown(_of_numbers(table, texts))
         mark = self.decimal or (marks.pop() if len(marks) == 1 else None)
         timed = self._read_times(table, given)
 
-        columns, joins = ["left_out"], []
-        for column, kind in kinds.items():
-            value = f"staged.{column}"
-            if kind == "time":
-                end = value
-                if column in timed:
-                    joins.append(f"LEFT JOIN times {column}s ON {column}s.raw = {column}_text")
-                    value = f"coalesce({value}, {column}s.value)"
-                    end = f"if({column}s.date_only, {value} + INTERVAL 86399 SECOND, {value})"
-                columns.append(f"{end} AS {column}_end")
+        columns, joins = ["left_out", "period" if table == "admissions" else "stay"], []
+        for column, kind in KINDS[table].items():
+            value = "NULL::VARCHAR" if kind in words.READERS else f"staged.{column}"
+            if column in timed:
+                joins.append(f"LEFT JOIN times {column}s ON {column}s.raw = {column}_text")
+                value = f"coalesce({value}, {column}s.value)"
+                columns.append(f"if({column}s.date_only, {value} + INTERVAL 86399 SECOND, {value}) AS {column}_end")
+            elif kind == "time":
+                columns.append(f"{value} AS {column}_end")
             elif texts.get(column):
                 read = words.READERS.get(kind) or partial(numbers.number, mark=mark, words_allowed=kind == "reading")
-                self._look_up(given, column, texts[column], read, "DOUBLE" if kind in NUMBERS else "VARCHAR")
+                self._look_up(table, given, column, texts[column], read)
                 joins.append(f"LEFT JOIN {column}_lookup ON {column}_lookup.raw = {column}_text")
                 value = f"coalesce({value}, {column}_lookup.value)" if kind in NUMBERS else f"{column}_lookup.value"
-            elif kind in words.READERS:
-                value = "NULL::VARCHAR"
+            if kind == "reading":
+                unread = f"coalesce({column}_lookup.unread, false)" if texts[column] else "false"
+                columns.append(f"{unread} AS {column}_in_words")
             columns.append(f"{value} AS {column}")
-        if table == "admissions":
-            columns.append("period")
         self.db.execute(f"CREATE OR REPLACE VIEW typed AS SELECT {', '.join(columns)} FROM staged {' '.join(joins)}")
 
-    def _stage(self, table: str, given: Input, only: str, plain_numbers: bool) -> None:
-        relation = self.db.sql(given.sql)
-        types = dict(zip(relation.columns, map(str, relation.types), strict=True))
-        columns = [_first_pass(column, kind, types.get(column), plain_numbers) for column, kind in KINDS[table].items()]
-        columns.append("left_out" if "left_out" in types else "NULL::VARCHAR AS left_out")
-        if table == "admissions":
-            columns.append(("period" if "period" in types else "NULL") + "::INTEGER AS period")
-        filled = " OR ".join(f"trim(given.{column}::VARCHAR) != ''" for column in KINDS[table] if column in types)
-        query = f"""CREATE OR REPLACE TABLE staged AS SELECT {", ".join(columns)} FROM ({given.sql}) given
-            WHERE CASE WHEN given.admission_id::VARCHAR >= '0' THEN true ELSE {filled} END AND {only}"""
-        self.db.execute("DROP TABLE IF EXISTS staged")
-        run_on_files(self.db, query, given)
-
-    def _texts(self, table: str, given: Input) -> dict[str, list[str]]:
+    def _texts(self, table: str) -> dict[str, list[str]]:
         columns = [column for column, kind in KINDS[table].items() if kind not in ("id", "time")]
         distinct = " UNION ALL ".join(
             f"(SELECT DISTINCT '{column}', {column}_text FROM staged WHERE {column}_text NOTNULL LIMIT {MAX_SPELLINGS})"
@@ -100,21 +71,29 @@ class Converter:
         for column in columns:
             if len(texts[column]) == MAX_SPELLINGS:
                 raise InputError(
-                    f"The {column} column of {table} has {MAX_SPELLINGS:,} or more different texts, which is the limit. "
+                    f"The {column} column of {table} has reached the limit of {MAX_SPELLINGS:,} different texts. "
                     "Check that it is the right column, and leave out free text."
                 )
         return texts
 
-    def _look_up(self, given: Input, column: str, texts: Iterable[str], read: Callable, kind: str) -> None:
-        pairs = []
+    def _look_up(self, table: str, given: Input, column: str, texts: Iterable[str], read: Callable) -> None:
+        """Make a table of what each text means. Words become an enumeration in order, which sorts as a small number."""
+        meanings = {}
         for text in sorted(texts):
             try:
-                pairs.append({"raw": text, "value": read(text)})
+                meanings[text] = read(text)
             except words.Unreadable as advice:
                 _refuse(given, column, text, str(advice))
-        shape = literal(json.dumps([{"raw": "VARCHAR", "value": kind}]))
-        self.db.execute(f"""CREATE OR REPLACE TABLE {column}_lookup AS
-            SELECT unnest(from_json({literal(json.dumps(pairs))}, {shape}), recursive := true)""")
+        kind = "DOUBLE"
+        if KINDS[table][column] not in NUMBERS:
+            kind = f"ENUM({', '.join(map(literal, sorted({meaning or '' for meaning in meanings.values()})))})"
+        rows = [
+            {"raw": text, "value": value, "unread": value is None and bool(words.word(text))}
+            for text, value in meanings.items()
+        ]
+        shape = literal(json.dumps([{"raw": "VARCHAR", "value": "VARCHAR", "unread": "BOOLEAN"}]))
+        self.db.execute(f"""CREATE OR REPLACE TABLE {column}_lookup AS SELECT raw, value::{kind} AS value, unread
+            FROM (SELECT unnest(from_json({literal(json.dumps(rows))}, {shape}), recursive := true))""")
 
     def _read_times(self, table: str, given: Input) -> list[str]:
         """Make `times` from the texts that the first pass left, and return the columns that have any."""
@@ -149,47 +128,18 @@ class Converter:
                 AND raw IN (SELECT {column}_text FROM staged)"""
             if (text := db.sql(unreadable).fetchall()[0][0]) is not None:
                 others = f" Other dates are read {order.replace('_', ' ')} (source.date_order)." if order else ""
-                _refuse(given, column, text, "Write a date such as 2024-03-31 or 2024-03-31 14:05." + others)
+                _refuse(
+                    given,
+                    column,
+                    text,
+                    "Write a date such as 2024-03-31 or 2024-03-31 14:05, not a count of days." + others,
+                )
         offsets = db.sql("SELECT DISTINCT utc_offset FROM times WHERE value NOTNULL AND NOT date_only").fetchall()
         clock.offsets.update(offset for (offset,) in offsets)
 
 
-def _first_pass(column: str, kind: str, stored_as: str | None, plain_numbers: bool) -> str:
-    """SQL for a column's value where it reads at once, and for its text where it does not."""
-    value = f"given.{column}" if stored_as else "NULL"
-    text = f"{value}::VARCHAR"
-    if kind == "id":
-        return f"{identifier(text)} AS {column}"
-    if kind in words.READERS:
-        blank = f"coalesce({text}, '')" if kind == "stage" else text
-        return f"{blank} AS {column}_text"
-    if kind == "time":
-        if stored_as in ("TIMESTAMP", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS", None):
-            return f"date_trunc('second', {value}::TIMESTAMP) AS {column}, NULL::VARCHAR AS {column}_text"
-        read = times.plain_time(text)
-    elif stored_as not in ("VARCHAR", "FLOAT") or plain_numbers or stored_as == "FLOAT":
-        number = f"try_cast({text if stored_as == 'FLOAT' else value} AS DOUBLE)"
-        read = f"if(isfinite({number}), {number} + 0, NULL)"
-    else:
-        read = "NULL::DOUBLE"
-    return f"{read} AS {column}, if({read} ISNULL, {text}, NULL) AS {column}_text"
-
-
-def run_on_files(db: Connection, query: str, given: Input) -> None:
-    """Run a query that reads files. DuckDB's complaints quote rows, so the cause is found by reading them again."""
-    while True:
-        try:
-            db.execute(query)
-            return
-        except (duckdb.InvalidInputException, duckdb.ConversionException, duckdb.IOException):
-            untried = [sheet for sheet in given.sheets if sheet.format != ".parquet" and not sheet.rewritten]
-            if not given.sheets:
-                raise
-            if not untried:
-                names = ", ".join(sheet.path.name for sheet in given.sheets)
-                raise InputError(f"{names}: damaged, or not in this source's format. Export it again.") from None
-        for sheet in untried:
-            sheet.rewrite()
+def _of_numbers(table: str, texts: dict[str, list[str]]) -> list[str]:
+    return [text for column in texts if KINDS[table][column] in NUMBERS for text in texts[column]]
 
 
 def _refuse(given: Input, column: str | None, text: str, advice: str) -> NoReturn:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from wardrisk.sources.reading.words import Unreadable, word
@@ -10,7 +11,8 @@ _FORMS = {
     "point": re.compile(r"[-+]?(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?"),
     "comma": re.compile(r"[-+]?(?:(?:[1-9]\d{0,2}(?:\.\d{3})+|\d+)(?:,\d*)?|,\d+)(?:e[-+]?\d+)?"),
 }
-_AROUND = re.compile(r"^(?:[<>]=?|[≤≥=~]) ?| ?[%+]$|(?<=\d)[ '’](?=\d{3}\b)")
+_AROUND = re.compile(r"^(?:[<>]=?|[≤≥=~]) ?|(?: ?[%+°]| [a-zμ]).*$|(?<=\d)[ '’](?=\d{3}\b)")  # a limit, a unit, a gap
+_NEGATIVE = re.compile(r"^\((.*)\)$|^(.*)-$|^−(.*)$")
 
 
 def meanings(text: str) -> dict[str, float]:
@@ -19,7 +21,7 @@ def meanings(text: str) -> dict[str, float]:
     >>> meanings("<0,5"), meanings("1,250"), meanings("clotted")
     ({'comma': 0.5}, {'point': 1250.0, 'comma': 1.25}, {})
     """
-    bare = _AROUND.sub("", (word(text) or "").replace("−", "-"))
+    bare = _AROUND.sub("", _NEGATIVE.sub(r"-\1\2\3", word(unicodedata.normalize("NFKC", text)) or ""))
     spelt = {"point": bare.replace(",", ""), "comma": bare.replace(".", "").replace(",", ".")}
     numbers = {mark: float(spelt[mark]) for mark, form in _FORMS.items() if form.fullmatch(bare)}
     return {mark: number for mark, number in numbers.items() if math.isfinite(number)}
@@ -36,6 +38,7 @@ def number(text: str, mark: str | None, *, words_allowed: bool) -> float | None:
         if mark is None:
             raise Unreadable("It may have decimals or thousands. Set source.decimal=comma or source.decimal=point.")
         return found[mark]
-    if not found and not words_allowed and word(text) is not None:
+    # A unit could change the meaning of an age or a score: 18 months is not 18.
+    if not words_allowed and word(text) is not None and (not found or any(map(str.isalpha, text))):
         raise Unreadable("Write a number, or leave it empty.")
-    return next(iter(found.values()), None)
+    return next((value + 0 for value in found.values()), None)

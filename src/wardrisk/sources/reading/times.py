@@ -19,9 +19,9 @@ _SAS = r"^(\d\d)([a-z]{3})(\d{4})"  # 01MAR2024
 
 def plain_time(text: str) -> str:
     """SQL that reads the commonest forms at once, and gives null for all others."""
-    return f"""CASE WHEN {text} LIKE '____-__-_____:__:__' OR {text} LIKE '____-__-_____:__'
-        OR {text} LIKE '____-__-_____:__:__.__0' OR {text} LIKE '____-__-_____:__:__.000000'
-        THEN date_trunc('second', try_cast({text} AS TIMESTAMP)) END"""
+    forms = "____-__-_____:__:__", "____-__-_____:__", "____-__-_____:__:__.000", "____-__-_____:__:__.000000"
+    cases = (f"WHEN {text} LIKE '{form}' THEN try_cast({text} AS TIMESTAMP)" for form in forms)
+    return f"CASE {' '.join(cases)} END"
 
 
 @dataclass
@@ -44,14 +44,14 @@ class Clock:
 
 
 def split_times(db: Connection, texts: str) -> None:
-    """Make `time_parts` from the query `texts`. Where `either`, the parts a and b are the day and month in some order."""
+    """Make `time_parts` from the query `texts`. Where `either`, the parts a and b are day and month in some order."""
     spaced = r"trim(regexp_replace(lower(raw), '[\s\pZ]+', ' ', 'g'))"
     dashed = rf"regexp_replace(regexp_replace(text, '{_COMPACT}', '\1-\2-\3 \4'), '{_SAS}', '\1-\2-\3')"
     db.execute(f"""
         CREATE OR REPLACE TABLE time_parts AS
         WITH spaced AS (SELECT raw, {spaced} AS text FROM ({texts})),
         parts AS (
-            SELECT raw, text IN {tuple(MISSING)} AS missing,
+            SELECT raw, text IN ({", ".join(map(literal, MISSING))}) AS missing,
                 unnest(regexp_extract(trim({dashed}), '{_FORM}', {list(_PARTS)})) FROM spaced)
         SELECT *, len(a) = 4 AND a < ':' AS year_first, len(a) IN (1, 2) AND b < ':' AS either,
             coalesce(try_cast(a AS INTEGER), list_position({list(_MONTHS)}, a[:3])) AS first_part,

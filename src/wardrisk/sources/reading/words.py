@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-MISSING = ("", "null", "na", "n/a", "#n/a", "nan", "nat", "<na>", "\\n", "(null)", "___", "-", "--", ".")
+MISSING = ("", "null", "na", "n/a", "#n/a", "nan", "nat", "<na>", "(null)", "___", "-", "--", ".", "\\n")
 
 
 class Unreadable(ValueError):
@@ -56,7 +56,7 @@ _STAGES = _spellings(
 
 def label(text: str) -> str | None:
     """Trim text and keep its spelling."""
-    text = " ".join(unicodedata.normalize("NFC", text).split())
+    text = " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
     return None if text.lower() in MISSING else text
 
 
