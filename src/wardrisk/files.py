@@ -4,8 +4,16 @@ import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from pydantic import TypeAdapter
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -32,8 +40,18 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_json(path: Path, value: Any) -> None:
-    write_text(path, json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+    write_text(path, json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False, default=asdict) + "\n")
 
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
+
+
+def read_typed(path: Path, kind: type[T]) -> T:
+    """Read JSON into dataclasses, or containers of them."""
+    return TypeAdapter(kind).validate_json(path.read_bytes())
+
+
+def write_parquet(path: Path, frame: "pd.DataFrame") -> None:
+    with replacing(path) as scratch:
+        frame.to_parquet(scratch, index=False)

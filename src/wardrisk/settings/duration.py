@@ -1,7 +1,7 @@
-"""Lengths of time as people write them in YAML."""
+"""Lengths of time, and moments, as people write them in settings."""
 
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from wardrisk.errors import InputError
 
@@ -18,3 +18,18 @@ def duration(text: str, key: str = "a duration") -> timedelta:
     if not match:
         raise InputError(f"{key} is {text!r}. Write a number and a unit, such as 30min, 24h or 7d.")
     return timedelta(**{_UNITS[match[2]]: float(match[1])})
+
+
+def moment(text: str, key: str) -> datetime:
+    """Read an ISO date, with or without a time of day, on the hospital's own clock.
+
+    >>> print(moment("2025-03-01 08:00", "at"))
+    2025-03-01 08:00:00
+    """
+    try:
+        time = datetime.fromisoformat(text.strip())
+    except ValueError:
+        raise InputError(f"{key} is {text!r}. Write it as 2025-03-01 or 2025-03-01T08:00.") from None
+    if time.tzinfo:
+        raise InputError(f"{key} has an offset from UTC. Write the hospital's local time, as in 2025-03-01T08:00.")
+    return time

@@ -1,0 +1,3 @@
+defaults: [logistic, _self_]
+
+title: L2 logistic regression on every record variable

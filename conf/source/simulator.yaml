@@ -1,0 +1,4 @@
+defaults: [simulator_source, _self_]
+
+admissions: 75000
+seed: 0

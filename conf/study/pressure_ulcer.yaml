@@ -1,0 +1,16 @@
+# The usable twin of Kaewprag et al. 2017: only what is known a day after reaching the ICU.
+title: Pressure ulcers in the ICU
+
+anchor: icu
+predict_at: 24h
+min_age: 18
+
+outcome:
+  name: pressure_ulcer
+  by: wounds  # a site without wound charting sets `codes`
+  stages: ["2", "3", "4", unstageable, deep tissue]
+  codes: {icd9: ["707.0", "707.2"], icd10: ["L89"]}
+
+features: [braden, demographics, admission, drug_classes, previous_stays, previous_diagnoses, labs, vitals, procedures]
+models: [braden, logistic, network]
+alert_rate: 0.2

@@ -1,0 +1,92 @@
+# `configure` always runs. It writes, for each later stage, the settings, input hashes and code hash that bear on it,
+# so a stage reruns exactly when one of those or its data changed. `persist` keeps outputs until a stage replaces them.
+vars:
+  - stage: PATH="$PATH:.venv/bin" wardrisk stage
+
+stages:
+  configure:
+    foreach: ${studies}
+    do:
+      cmd: ${stage} configure ${key}
+      always_changed: true
+      outs:
+        - .wardrisk/${key}/stages: &plain {cache: false, persist: true}
+  tables:
+    foreach: ${studies}
+    do:
+      cmd: ${stage} tables ${key}
+      deps:
+        - .wardrisk/${key}/stages/tables.json
+      outs:
+        - data/${key}/tables: &kept {persist: true}
+        - data/${key}/true_risks.parquet: *kept
+  cohort:
+    foreach: ${studies}
+    do:
+      cmd: ${stage} cohort ${key}
+      deps:
+        - .wardrisk/${key}/stages/cohort.json
+        - data/${key}/tables
+      outs:
+        - data/${key}/cohort.parquet: *kept
+        - data/${key}/attrition.csv: *kept
+        - data/${key}/split.parquet: *kept
+        - data/${key}/split.json: *kept
+        - data/${key}/vocabulary: *kept
+  features:
+    foreach: ${studies}
+    do:
+      cmd: ${stage} features ${key}
+      deps:
+        - .wardrisk/${key}/stages/features.json
+        - data/${key}/tables
+        - data/${key}/cohort.parquet
+        - data/${key}/vocabulary
+      outs:
+        - data/${key}/features.parquet: *kept
+        - data/${key}/features.json: *kept
+  tune:
+    foreach: ${studies}
+    do:
+      cmd: ${stage} tune ${key}
+      deps:
+        - .wardrisk/${key}/stages/tune.json
+        - data/${key}/cohort.parquet
+        - data/${key}/split.parquet
+        - data/${key}/features.parquet
+      outs:
+        - data/${key}/tuning.json: *kept
+  train:
+    foreach: ${studies}
+    do:
+      cmd: ${stage} train ${key}
+      deps:
+        - .wardrisk/${key}/stages/train.json
+        - data/${key}/cohort.parquet
+        - data/${key}/split.parquet
+        - data/${key}/features.parquet
+        - data/${key}/tuning.json
+      outs:
+        - data/${key}/models: *kept
+        - data/${key}/training.json: *kept
+        - data/${key}/predictions.parquet: *kept
+      metrics:
+        - reports/${key}/metrics.json: *plain
+  report:
+    foreach: ${studies}
+    do:
+      cmd: ${stage} report ${key}
+      deps:
+        - .wardrisk/${key}/stages/report.json
+        - data/${key}
+        - reports/${key}/metrics.json
+      outs:
+        - reports/${key}/index.html: *kept
+        - reports/${key}/figures: *kept
+  track:
+    foreach: ${studies}
+    do:
+      cmd: ${stage} track ${key}
+      always_changed: true
+      deps:
+        - reports/${key}/index.html

@@ -1,0 +1,1 @@
+"""Who is in a study: eligibility, outcomes, index times and the split."""

@@ -1,0 +1,106 @@
+"""From conf/ and overrides to typed settings, through Hydra."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+from hydra import compose, initialize_config_dir
+from hydra.core.config_store import ConfigStore
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+
+from wardrisk.commands.overrides import VERBATIM, Overrides, unknown_key, validated
+from wardrisk.errors import InputError
+from wardrisk.features.groups import queries_of
+from wardrisk.settings.grid import Grid
+from wardrisk.settings.model import Recipe, Tuning
+from wardrisk.settings.settings import Settings
+from wardrisk.settings.simulator import Simulator
+from wardrisk.settings.source import FileSource
+from wardrisk.settings.study import Study
+from wardrisk.tracking.lineage import dotted
+
+CONF = Path("conf")
+OPEN_MAPPINGS = re.compile(r"(source\.columns|study\.outcome\.codes|models\.[^.]+\.(estimator|screening|edges))\..+")
+
+_schemas = ConfigStore.instance()
+_schemas.store("settings", {"study": Study, "tuning": Tuning, "grid": Grid, "models": {}})
+_schemas.store("file_source", FileSource, group="source")
+_schemas.store("simulator_source", Simulator, group="source")
+_schemas.store("recipe", Recipe, group="model")
+
+
+def compose_settings(name: str, overrides: Overrides, conf: Path = CONF) -> Settings:
+    for group in ("study", "source"):
+        _require_option(conf, group, overrides.get(group))
+    models = sorted(path.stem for path in (conf / "model").glob("*.yaml"))
+    load = [f"+model@models.{model}=[recipe,{model}]" for model in models]
+    values = _composed(conf, "config", load, overrides | {"study.name": name})
+    settings = validated(Settings, values | {"source": _typed_source(values["source"])})
+    for model in settings.study.models:
+        _require_option(conf, "model", model)
+    queries_of(settings.study)
+    return settings
+
+
+def compose_source(overrides: Overrides, conf: Path = CONF) -> Simulator | FileSource:
+    """Compose the source alone, whatever state the studies' files are in."""
+    source = overrides.get("source", "simulator")
+    _require_option(conf, "source", source)
+    own = {key: value for key, value in overrides.items() if key.lstrip("+").startswith("source.")}
+    return _typed_source(_composed(conf, None, [f"+source={source}"], own)["source"])
+
+
+def _typed_source(values: dict[str, Any]) -> Simulator | FileSource:
+    return validated(FileSource, values, "source.") if "path" in values else validated(Simulator, values, "source.")
+
+
+def _require_option(conf: Path, group: str, option: str | None) -> None:
+    options = sorted(path.stem for path in (conf / group).glob("*.yaml"))
+    if option is not None and option not in options:
+        sweep = " To try several, add --multirun." if "," in option else ""
+        raise InputError(f"There is no {group} {option!r} in conf/{group}. Choose from: {', '.join(options)}.{sweep}")
+
+
+def _composed(conf: Path, primary: str | None, groups: list[str], overrides: Overrides) -> dict[str, Any]:
+    groups = groups + [f"{key}={overrides[key]}" for key in ("study", "source") if key in overrides]
+    values = {key: value for key, value in overrides.items() if key not in ("study", "source")}
+    with initialize_config_dir(str(conf.resolve()), version_base="1.3"):
+        try:
+            config = compose(primary, groups + [_for_hydra(key, value) for key, value in values.items()])
+            return _plain(config)
+        except MissingMandatoryValue as error:
+            raise InputError(f"{error.full_key} is needed. Add {error.full_key}=... to the command.") from None
+        except OverrideParseException as error:
+            raise InputError(f"{error.override!r} cannot be read. Put its value in quotes.") from None
+        except (HydraException, OmegaConfBaseException, yaml.YAMLError, UnicodeDecodeError) as error:
+            raise _explained(error, primary, groups) from None
+
+
+def _plain(config: DictConfig) -> dict[str, Any]:
+    return OmegaConf.to_container(config, resolve=True, throw_on_missing=True, enum_to_str=True)  # type: ignore[return-value]
+
+
+def _for_hydra(key: str, value: str) -> str:
+    if VERBATIM.fullmatch(key) and value != "null":
+        value = "'" + re.sub(r"(\\*)('|\$\{|$)", lambda m: m[1] * 2 + (m[2] and "\\" + m[2]), value) + "'"
+    return f"{'++' if OPEN_MAPPINGS.fullmatch(key) else ''}{key}={value}"
+
+
+def _explained(error: BaseException, primary: str | None, groups: list[str]) -> InputError:
+    if named := re.match(r"Could not override '(.*?)'", str(error)):
+        if named[1] == "source.path":
+            return InputError("The simulator has no source.path. Name a source that reads files, as in source=tables.")
+        return unknown_key(named[1], list(dotted(OmegaConf.to_container(compose(primary, groups)))))  # type: ignore[arg-type]
+    if "Ambiguous value" in str(error):
+        return InputError("An override has several values. Add --multirun to try each, or write a list as [a,b].")
+    if isinstance(error, MissingConfigException):
+        return InputError(f"{str(error).splitlines()[0]}. Check the `defaults` lists in conf/.")
+    cause = error.__cause__ or error
+    lines = [line.strip() for line in str(cause).splitlines() if not re.match(r"\s*(object|reference)_type", line)]
+    where = f"{str(error).splitlines()[0]}: " if cause is not error else ""
+    return InputError(
+        f"{where}{'; '.join(lines[:4]).replace('full_key:', 'at')}. Correct it, in conf/ or on the command."
+    )

@@ -1,0 +1,36 @@
+"""Select the cohort and split it."""
+
+from datetime import timedelta
+
+from wardrisk.cohort.cohort import select_cohort
+from wardrisk.cohort.eligibility import require_tables
+from wardrisk.cohort.lookups import add_lookups
+from wardrisk.cohort.split import split_cohort
+from wardrisk.database import connect
+from wardrisk.features.feeds import extract_span
+from wardrisk.files import write_json, write_parquet, write_text
+from wardrisk.outputs import Outputs
+from wardrisk.settings.duration import duration
+from wardrisk.settings.settings import Settings
+from wardrisk.settings.study import Evidence
+from wardrisk.sources.schema import open_tables
+from wardrisk.vocabulary.vocabulary import Vocabulary
+
+
+def run(outputs: Outputs, settings: Settings) -> None:
+    study = settings.study
+    vocabulary = Vocabulary.load(outputs.workspace / settings.vocabulary if settings.vocabulary else None)
+    with connect(outputs.scratch) as db:
+        provenance = open_tables(db, outputs.tables)
+        require_tables(study, provenance)
+        add_lookups(db, study.outcome, vocabulary)
+        cohort, attrition = select_cohort(db, study)
+        end = extract_span(db)[1] if provenance.calendar == "true" else None
+    delay = duration(settings.source.delays.coding) if study.outcome.by == Evidence.codes else timedelta(0)
+    split, summary = split_cohort(cohort, study.split, end, delay)
+
+    vocabulary.save(outputs.vocabulary)
+    write_parquet(outputs.cohort, cohort)
+    write_text(outputs.attrition, attrition.to_csv(index=False))
+    write_parquet(outputs.split, split)
+    write_json(outputs.split_summary, summary)

@@ -1,0 +1,24 @@
+"""Read the source into cleaned tables."""
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from wardrisk.files import replacing
+from wardrisk.outputs import Outputs
+from wardrisk.settings.settings import Settings
+from wardrisk.settings.simulator import Simulator
+from wardrisk.sources.load import write_tables
+
+NO_TRUE_RISKS = pa.schema({"admission_id": "string", "outcome": "string", "time": "timestamp[us]", "risk": "double"})
+
+
+def run(outputs: Outputs, settings: Settings) -> None:
+    given, true_risks = None, NO_TRUE_RISKS.empty_table()
+    if isinstance(settings.source, Simulator):
+        from wardrisk.sources.simulator.hospital import simulate
+
+        hospital = simulate(settings.source)
+        given, true_risks = hospital.tables, hospital.true_risks.select(NO_TRUE_RISKS.names).cast(NO_TRUE_RISKS)
+    with replacing(outputs.tables) as tables, replacing(outputs.true_risks) as risks:
+        write_tables(settings.source, tables, given=given)
+        pq.write_table(true_risks, risks)

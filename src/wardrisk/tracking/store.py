@@ -1,0 +1,104 @@
+"""A study's MLflow experiment: finding runs, and logging them whole or marking them dead."""
+
+import hashlib
+import logging
+import platform
+import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import mlflow
+import yaml
+from mlflow.entities import Metric, Param, Run
+from mlflow.utils.git_utils import get_git_commit
+
+from wardrisk.errors import InputError
+from wardrisk.tracking.database import tracking_uri
+from wardrisk.tracking.lineage import Lineage
+
+PARENT = "mlflow.parentRunId"
+
+
+class Store:
+    def __init__(self, folder: Path, study: str) -> None:
+        logging.getLogger("mlflow").setLevel(logging.ERROR)
+        self.uri, self._artifacts = tracking_uri(folder)
+        self.study = study
+        mlflow.set_tracking_uri(self.uri)  # `runs:/` and `models:/` addresses are resolved through the global one
+        self.client = mlflow.MlflowClient(self.uri)
+        self._workspace = hashlib.sha256(f"{platform.node()}:{folder.resolve()}".encode()).hexdigest()[:12]
+
+    @cached_property
+    def experiment(self) -> str:
+        found = self.client.get_experiment_by_name(self.study)
+        if found is None:
+            location = self._artifacts and f"{self._artifacts}/{self.study}"
+            return self.client.create_experiment(
+                self.study, location, {"mlflow.experimentKind": "custom_model_development"}
+            )
+        if found.lifecycle_stage != "active":
+            raise InputError(
+                f"The MLflow experiment {self.study} was deleted. Restore it with `mlflow experiments restore "
+                f"--experiment-id {found.experiment_id}`, or choose another study.name."
+            )
+        return found.experiment_id
+
+    def finished(self, kind: str, fingerprint: str) -> dict[str, Run]:
+        """The finished runs of one kind that did this work, by name. Of two with one name, the first."""
+        runs = self._search(f"tags.kind = '{kind}' AND tags.fingerprint = '{fingerprint}' AND status = 'FINISHED'")
+        return {run.info.run_name: run for run in runs}
+
+    def bury_dead_runs(self) -> None:
+        """Mark this workspace's unfinished runs as killed. Call it holding the workspace, so that none is alive."""
+        for run in self._search(f"tags.workspace = '{self._workspace}' AND status = 'RUNNING'"):
+            if run.data.tags["kind"] not in ("monitor",):
+                self._abandon(run.info.run_id, "KILLED")
+
+    @contextmanager
+    def run(
+        self,
+        name: str,
+        kind: str,
+        lineage: Lineage,
+        parameters: Mapping[str, Any] | None = None,
+        metrics: Mapping[str, float] | None = None,
+        tags: Mapping[str, str] | None = None,
+        parent: str | None = None,
+    ) -> Iterator[str]:
+        """Log a run and yield its ID for artifacts and children. It is finished only if the block ends well."""
+        labels = {"kind": kind, "workspace": self._workspace, **self._commit, **lineage.tags, **(tags or {})}
+        run = self.client.create_run(self.experiment, run_name=name, tags=labels | ({PARENT: parent} if parent else {}))
+        run_id, now = run.info.run_id, int(time.time() * 1000)
+        try:
+            values = {**(parameters or {}), **({"seed": lineage.config["seed"]} if parent else lineage.parameters)}
+            self.client.log_batch(
+                run_id,
+                metrics=[Metric(key, value, now, 0) for key, value in (metrics or {}).items()],
+                params=[Param(re.sub(r"[^\w. /-]", "_", key), str(value)[:6000]) for key, value in values.items()],
+            )
+            self.client.log_text(
+                run_id, yaml.safe_dump(lineage.config, allow_unicode=True, sort_keys=False), "config.yaml"
+            )
+            yield run_id
+        except BaseException as error:
+            self._abandon(run_id, "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED")
+            raise
+        self.client.set_terminated(run_id)
+
+    @cached_property
+    def _commit(self) -> dict[str, str]:
+        commit = get_git_commit(".")
+        return {"mlflow.source.git.commit": commit} if commit else {}
+
+    def _abandon(self, run_id: str, status: str) -> None:
+        """End a run, and delete its finished children, which its next attempt logs again."""
+        for child in self._search(f"tags.`{PARENT}` = '{run_id}' AND status = 'FINISHED'"):
+            self.client.delete_run(child.info.run_id)
+        self.client.set_terminated(run_id, status)
+
+    def _search(self, condition: str) -> list[Run]:
+        return self.client.search_runs([self.experiment], condition, max_results=20_000)

@@ -1,0 +1,1 @@
+"""From features to a stored model: folds, fits, thresholds and validation."""
