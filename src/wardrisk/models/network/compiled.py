@@ -1,5 +1,8 @@
 """How the kernels are compiled, and the two machine operations that numba has no name for."""
 
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from llvmlite import ir
@@ -9,14 +12,25 @@ from numba.extending import intrinsic
 # Kernels allocate nothing, so they can do without reference counts, which would cost more than the work itself.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
-kernel: Any = njit(cache=True, nogil=True, **_OPTIONS)
+_SOURCES = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))).digest()
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that Python calls, and keep the result on disk."""
+    compiled: Any = njit(cache=True, nogil=True, **_OPTIONS)(function)
+    # numba watches only the function's own file, and would go on using old copies of what it calls from the others.
+    compiled._cache._cache_file._source_stamp = _SOURCES
+    return compiled
+
+
 # Only kernels can call a subroutine. Having no Python wrapper, it compiles in a fraction of the time.
-subroutine: Any = njit(no_cpython_wrapper=True, **_OPTIONS)
+subroutine: Any = njit(**(_OPTIONS | {"no_cpython_wrapper": True}))
 # Without reference counts, only a function that is pasted into its caller can return part of an array.
 view: Any = njit(inline="always")
+_operation: Any = intrinsic  # its type hints do not know that callers omit the typing context
 
 
-@intrinsic
+@_operation
 def lowest_bit(typing_context: Any, word: Any) -> Any:
     """Return the position of the lowest set bit of a word that is not zero."""
 
@@ -26,7 +40,7 @@ def lowest_bit(typing_context: Any, word: Any) -> Any:
     return types.int64(types.int64), generate
 
 
-@intrinsic
+@_operation
 def add_bits(typing_context: Any, counters: Any, start: Any, word: Any) -> Any:
     """Add bit i of `word` to the byte `counters[start + i]`, for all 64 bits, as one vector operation."""
 

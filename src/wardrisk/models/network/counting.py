@@ -9,7 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from wardrisk.models.network.compiled import add_bits, kernel, lowest_bit, subroutine
-from wardrisk.models.network.limits import MAX_INDICATORS, MAX_SWEEP_CELLS, MAX_TABLE_CELLS, require_at_most
+from wardrisk.models.network.limits import (
+    MAX_INDICATORS,
+    MAX_PARENTS,
+    MAX_SWEEP_CELLS,
+    MAX_TABLE_CELLS,
+    require_at_most,
+)
 
 
 class Counter(NamedTuple):
@@ -32,14 +38,14 @@ class Counter(NamedTuple):
 _BATCH_ROWS = 8192
 
 
-def build_counter(codes: np.ndarray, max_members: int) -> Counter:
-    """Index coded rows, for counting sets of up to `max_members` variables."""
+def build_counter(codes: np.ndarray, n_states: np.ndarray) -> Counter:
+    """Index coded rows. A state counts even if no row has it, as happens in a bootstrap sample."""
     n_variables, n_rows = codes.shape
-    sizes = codes.max(axis=1).astype(np.int64) + 1
+    sizes = np.maximum(n_states, codes.max(axis=1) + 1)
     first = np.concatenate([[0], np.cumsum(sizes - 1)])
     require_at_most(MAX_INDICATORS, n_rows * int(first[-1]), "rows × states", "Group rare values, or sample the rows.")
     n_words = int(first[-1]) // 64 + 1
-    largest_table = min(MAX_TABLE_CELLS, int(np.sort(sizes)[-max_members:].prod(dtype=float)))
+    largest_table = min(MAX_TABLE_CELLS, int(np.sort(sizes)[-MAX_PARENTS:].prod(dtype=float)))
     room = min(MAX_SWEEP_CELLS, largest_table * n_words * 64)
     counter = Counter(
         codes=codes,
@@ -83,7 +89,7 @@ def _index_rows(counter: Counter) -> None:
             commonest, block = counter.commonest[variable], codes[variable, word * 64 : word * 64 + 64]
             bits = 0
             for bit in range(len(block)):
-                bits |= np.int64(block[bit] != commonest) << bit
+                bits |= int(block[bit] != commonest) << bit
             counter.unusual[variable, word] = bits
             while bits:
                 bit = lowest_bit(bits)

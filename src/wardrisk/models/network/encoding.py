@@ -49,7 +49,7 @@ def encode_training(X: pd.DataFrame, y: pd.Series) -> Dataset:
         require_at_most(MAX_STATES, len(kept), f"states in the column {name!r}", "Bin or group its values.")
         # A column that is missing throughout still needs a state, to be a node.
         states.append(tuple(_plain(labels[position], name) for position in kept) or ("unobserved",))
-        seen[:] = len(states[-1])
+        seen[:] = len(kept)
         for code, position in enumerate(kept):
             seen[position + 1] = code
         _translate(positions, seen, out)
@@ -97,7 +97,7 @@ def _columns(X: pd.DataFrame) -> list[Any]:
 def _factorize(column: Any) -> tuple[np.ndarray, Sequence[Any]]:
     """Return each value's position among some ordered labels, or −1 where it is missing, and those labels."""
     if isinstance(column, pd.Categorical):
-        return _as_positions(column.codes), column.categories.tolist()
+        return _as_positions(column.codes), [_whole(label) for label in column.categories.tolist()]
     if isinstance(column, pd.arrays.NumpyExtensionArray):
         column = np.asarray(column)
     if isinstance(column, np.ndarray) and len(column):

@@ -37,6 +37,9 @@ def identifiers(labels: Iterable[State], prefix: str) -> list[str]:
 
 def to_bif(states: States, parents: Parents, tables: Tables) -> str:
     """Write the Bayesian Interchange Format."""
+    # pyAgrum refuses a variable with one state, so a constant gets a second that cannot occur.
+    states = {name: labels if len(labels) > 1 else [*labels, "never"] for name, labels in states.items()}
+    tables = {name: _widen_constants(table) for name, table in tables.items()}
     word = dict(zip(states, identifiers(states, "v"), strict=True))
     values = {name: identifiers(labels, "s") for name, labels in states.items()}
     lines = ["network wardrisk {", "}"]
@@ -51,6 +54,12 @@ def to_bif(states: States, parents: Parents, tables: Tables) -> str:
             lines.append(f"  {head} {', '.join(np.format_float_positional(p, trim='0') for p in row)};")
         lines.append("}")
     return "\n".join(lines) + "\n"
+
+
+def _widen_constants(table: np.ndarray) -> np.ndarray:
+    if table.shape[-1] == 1:
+        table = table * [1, 0]
+    return np.broadcast_to(table, [max(size, 2) for size in table.shape])
 
 
 def to_pgmpy(states: States, parents: Parents, tables: Tables) -> Any:

@@ -75,7 +75,7 @@ class Learner:
     def __init__(self, data: Dataset) -> None:
         self.data = data
         self._n_states = np.array([len(states) for states in data.states])
-        self._counter = build_counter(data.codes, MAX_PARENTS)
+        self._counter = build_counter(data.codes, self._n_states)
         self._scorers: dict[tuple[str, float], Scorer] = {}
         self._climbs: dict[tuple[str, float, str, int], np.ndarray] = {}
 

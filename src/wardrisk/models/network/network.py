@@ -10,8 +10,9 @@ import pandas as pd
 
 from wardrisk.errors import InputError
 from wardrisk.models.network import export
+from wardrisk.models.network.elimination import Model
 from wardrisk.models.network.encoding import State, encode_evidence
-from wardrisk.models.network.inference import Model, posterior
+from wardrisk.models.network.inference import posterior
 from wardrisk.models.network.limits import MAX_COLUMNS, MAX_PARENTS, MAX_STATES
 
 
@@ -75,9 +76,9 @@ class Network:
 
     def predict_encoded(self, evidence: np.ndarray) -> np.ndarray:
         """Predict rows that `encode`, or the learner's `encode`, has prepared."""
-        if evidence.ndim != 2 or len(evidence) != len(self.names) or evidence.min(initial=0) < 0:
+        if evidence.dtype != np.int16 or evidence.shape[:-1] != (len(self.names),) or evidence.min(initial=0) < 0:
             raise InputError("These rows were not encoded for this network. Use its `encode`, or `predict_proba`.")
-        return posterior(self._model, np.ascontiguousarray(evidence, np.int16))
+        return posterior(self._model, np.ascontiguousarray(evidence))
 
     def to_dict(self) -> dict[str, Any]:
         """Return the network as values that JSON keeps exactly."""

@@ -170,4 +170,4 @@ def _compute_term(n: int, ess: float, n_cells: int) -> int:
         return 0
     prior = ess / n_cells
     term = n * math.log(n) if ess == 0 else math.lgamma(n + prior) - math.lgamma(prior)
-    return np.int64(np.rint(term / UNIT))
+    return int(np.rint(term / UNIT))

@@ -25,8 +25,8 @@ from wardrisk.models.network.scores import FORBIDDEN, UNIT, Scorer
 
 # The work at an effort of 1, for each variable.
 _RESTARTS, _TABU_PATIENCE, _TABU_TENURE, _PROPOSALS = 1, 1.5, 0.6, 60
-_FEWEST_VARIABLES = 30  # a smaller network is given the work of one this size
-_HOT, _COLD = 4.0, 0.3
+_FEWEST_VARIABLES = 80  # a smaller network is given the work of one this size
+_HOT, _COLD = 3.0, 0.5
 
 
 def repeated_hill_climb(graph: Graph, scorer: Scorer, effort: float, random: np.random.Generator) -> None:
@@ -91,7 +91,7 @@ def _explore(
     graph: Graph, scorer: Scorer, best: np.ndarray, barred_until: np.ndarray, tenure: int, patience: int
 ) -> None:
     """Move until `patience` steps have passed without a new `best` structure."""
-    best_score, best_step, step = total_score(graph), 0, np.int64(0)
+    best_score, best_step, step = total_score(graph), np.int64(0), np.int64(0)
     while step - best_step < patience:
         _, parent, child, reverse = best_move(
             graph, FORBIDDEN // 2, barred_until, step, best_score - total_score(graph)
