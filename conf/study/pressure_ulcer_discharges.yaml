@@ -1,6 +1,8 @@
 # From discharge abstracts alone, such as the National Hospital Discharge Survey's.
 title: Pressure ulcers coded at discharge
-caveat: The outcome is any pressure ulcer code, whether the ulcer was acquired in hospital or present on admission.
+caveat: >-
+  The outcome is a pressure ulcer code, acquired in hospital or not: without a present-on-admission flag, only an ulcer
+  that is the principal or admitting diagnosis can be excluded.
 retrospective: true
 
 anchor: admission
@@ -12,7 +14,6 @@ outcome:
   name: coded_pressure_ulcer
   by: codes
   codes: {icd9: ["707.0", "707.2"], icd10: ["L89"]}
-  acquired: false
 
 features: [discharge_diagnoses, demographics, admission]
 models: [logistic, network]

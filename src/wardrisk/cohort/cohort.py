@@ -12,7 +12,8 @@ SUSPECTED = """
     SELECT r.row FROM index_rows r JOIN medications e USING (admission_id)
     JOIN drugs d ON d.name = e.name AND d.route IS NOT DISTINCT FROM e.route JOIN drug_lists USING (ingredient)
     WHERE list = $treatment AND e.known_at <= r.index_time
-      AND (ingredient != 'vancomycin' OR regexp_matches(coalesce(e.route, e.name), '\\b(oral|po|enteral|rectal|capsule)'))
+      AND (ingredient != 'vancomycin'
+           OR regexp_matches(coalesce(e.route, e.name), '\\b(oral|po|enteral|rectal|capsule)'))
     UNION
     SELECT r.row FROM index_rows r JOIN positives p USING (patient_id)
     WHERE $treatment IS NOT NULL AND p.known_at <= r.index_time AND p.time >= r.index_time - INTERVAL 56 DAY

@@ -125,7 +125,7 @@ def rules(study: Study, now: datetime | None = None) -> list[Rule]:
     if now:
         found.append(Rule("outcome already known", "outcome_time IS NOT NULL"))
         found.append(Rule("index time not yet reached", f"first_index > {literal(now)}"))
-    return found + (_present_at_index(study) if study.outcome.acquired or study.outcome.by != Evidence.codes else [])
+    return found + _present_at_index(study)
 
 
 def _present_at_index(study: Study) -> list[Rule]:

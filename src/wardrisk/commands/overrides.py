@@ -83,7 +83,7 @@ def study_name(given: Overrides) -> str:
 def in_force(given: Overrides, reset: bool = False) -> tuple[str, Overrides]:
     """Return the study's name, and its saved overrides with the given ones on top.
 
-    A saved variant answers to its own name, as in `study=cdiff_72h`. Naming another source drops the old one's settings.
+    A saved variant answers to its own name, as in `study=cdiff_72h`. Another source drops the old one's settings.
     """
     name = study_name(given)
     saved = parsed(saved_overrides().get(name, []))

@@ -1,4 +1,4 @@
-"""A model's variables, and the encodings of rows over them. Fitting chooses the variables; these functions apply them."""
+"""A model's variables, and the encodings of rows over them. Fitting chooses the variables; this applies them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

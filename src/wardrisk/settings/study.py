@@ -41,7 +41,6 @@ class Outcome:
     screens: list[str] = field(default_factory=list)  # tests that are no case on their own
     stages: list[str] = field(default_factory=list)
     treatment: str | None = None  # the drug list that shows, given enterally, that clinicians already suspect it
-    acquired: bool = True  # exclude stays that began with it
 
     def __post_init__(self) -> None:
         for system, codes in self.codes.items():

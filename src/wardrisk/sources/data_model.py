@@ -66,7 +66,10 @@ class DataModel:
                     "Use the file as it was published, or check source."
                 )
             text = f"{place or 'NULL'}::VARCHAR"
-            columns.append(f'{identifier(text) if place and names[0].endswith("id") else text} AS "{names[0]}"')
+            if names[0].endswith("id"):  # the mapping joins on these, and nearly all are plain digits
+                plain = f"{text} >= '0' AND {text} < ':' AND NOT contains({text}, '.') AND NOT contains({text}, ' ')"
+                text = f"if({plain}, {text}, {identifier(text)})"
+            columns.append(f'{text} AS "{names[0]}"')
         rows = f"FROM {sheet.view}" if sheet else "LIMIT 0"
         self.db.execute(f"CREATE VIEW src_{table} AS SELECT {', '.join(columns)} {rows}")
         self._sheets[table] = [sheet] if sheet else []

@@ -48,7 +48,8 @@ def write_tables(
     """
     options = source if isinstance(source, FileSource) else FileSource(name=source.name, path="")
     with connect(out) as db, TemporaryDirectory(dir=out, prefix=".reading-") as scratch:
-        # DuckDB takes any CSV file for a few dozen rows, and would hold it in memory. Each join names its large side first.
+        # DuckDB takes any CSV file for a few dozen rows, and would hold it in memory to join it.
+        # So joins run as they are written, with the large side first.
         db.execute("SET TimeZone = 'UTC'; SET disabled_optimizers = 'join_order,build_side_probe_side'")
         extract = _module(source).read(db, source, Path(scratch)) if given is None else _in_memory(db, given)
         converter = Converter(db, Clock(options.date_order, options.timezone), options.decimal)

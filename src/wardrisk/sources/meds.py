@@ -1,4 +1,4 @@
-"""The Medical Event Data Standard. It fixes only births and deaths, so other codes are read as MIMIC's ETL writes them."""
+"""The Medical Event Data Standard. It fixes few codes, so the rest are read as MIMIC's ETL writes them."""
 
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,8 @@ OPTIONAL = ("numeric_value", "text_value", "hadm_id", "race", "route")
 STAYS = """
     CREATE TABLE meds_stays AS
     WITH moves AS MATERIALIZED (FROM meds WHERE code LIKE 'HOSPITAL_ADMISSION%' OR code LIKE 'HOSPITAL_DISCHARGE%'),
-    admitted AS (FROM moves WHERE kind = 'HOSPITAL_ADMISSION'), discharged AS (FROM moves WHERE kind = 'HOSPITAL_DISCHARGE')
+    admitted AS (FROM moves WHERE kind = 'HOSPITAL_ADMISSION'),
+    discharged AS (FROM moves WHERE kind = 'HOSPITAL_DISCHARGE')
     SELECT coalesce(admission_id, patient_id || strftime(time, '-%Y%m%d%H%M')) AS admission_id, patient_id,
         time AS admit_time, race, nullif(part2, 'UNK') AS admission_type, nullif(part3, 'UNK') AS admission_source,
         (SELECT min(d.time) FROM discharged d WHERE d.patient_id = admitted.patient_id AND
@@ -37,10 +38,12 @@ def _of_a_stay(*prefixes: str) -> str:
     """SQL for the events with these codes, each with the stay that it names or, failing that, falls in."""
     wanted = " OR ".join(f"code LIKE '{prefix}%'" for prefix in prefixes)
     return f"""(
-        SELECT event.* REPLACE (coalesce(event.admission_id, stay.admission_id) AS admission_id),
-            if(coalesce(event.admission_id, stay.admission_id) ISNULL, 'the patient was not in hospital', NULL) AS left_out
-        FROM (FROM meds WHERE {wanted}) event LEFT JOIN meds_stays stay ON event.admission_id ISNULL
-            AND event.patient_id = stay.patient_id AND time BETWEEN admit_time AND coalesce(discharge_time, 'infinity'))"""
+        SELECT event.* EXCLUDE (admission_id), coalesce(event.admission_id, stay.admission_id) AS admission_id,
+            if(event.admission_id ISNULL AND stay.admission_id ISNULL, 'the patient was not in hospital', NULL)
+                AS left_out
+        FROM (FROM meds WHERE {wanted}) event LEFT JOIN meds_stays stay
+        ON event.admission_id ISNULL AND event.patient_id = stay.patient_id
+            AND time BETWEEN admit_time AND coalesce(discharge_time, 'infinity'))"""
 
 
 LOCATIONS = f"""
@@ -74,7 +77,8 @@ MEDICATIONS = """
     FROM meds WHERE code LIKE 'MEDICATION//%' AND part2 != 'STOP'"""
 LABS = r"""
     SELECT admission_id, patient_id, time, coalesce(description, part2) AS name, numeric_value AS value
-    FROM meds LEFT JOIN meds_codes USING (code) WHERE code LIKE 'LAB//%' AND NOT regexp_matches(code, '^LAB//2\d{5}\b')"""
+    FROM meds LEFT JOIN meds_codes USING (code)
+    WHERE code LIKE 'LAB//%' AND NOT regexp_matches(code, '^LAB//2\d{5}\b')"""
 CHART = f"""(
     SELECT admission_id, patient_id, time, NULL::TIMESTAMP AS result_time, item, text_value AS text,
         numeric_value AS number, NULL::VARCHAR AS left_out
@@ -129,11 +133,12 @@ def _view_events(db: Connection, shards: list[Path]) -> None:
             raise InputError(f"{shard} has no column {min(missing)}. Convert the data to MEDS 0.3.3 or later.")
         present.update(columns)
     optional = ", ".join(column if column in present else f"NULL::VARCHAR AS {column}" for column in OPTIONAL)
+    paths = ", ".join(map(exact_path, shards))
     parts = ", ".join(f"nullif(split_part(code, '//', {place}), '') AS part{place}" for place in (2, 3))
     db.execute(f"""
         CREATE VIEW meds AS SELECT *, hadm_id::VARCHAR AS admission_id FROM (
             SELECT subject_id::VARCHAR AS patient_id, time, code, split_part(code, '//', 1) AS kind, {parts}, {optional}
-            FROM read_parquet([{", ".join(map(exact_path, shards))}], union_by_name = true, hive_partitioning = false))""")
+            FROM read_parquet([{paths}], union_by_name = true, hive_partitioning = false))""")
 
 
 def _view_codes(db: Connection, codes: Path | None) -> None:

@@ -123,8 +123,8 @@ def read(db: Connection, source: FileSource, scratch: Path) -> Extract:
         "medications": model.later(MEDICATIONS, "prescriptions"),
         "labs": model.later(LABS, "labevents", "d_labitems"),
         "microbiology": model.later(MICROBIOLOGY, "microbiologyevents"),
-        **{table: partial(_charted, model, query) for table, query in charting.TABLES.items()},
     }
+    tables |= {table: partial(_charted, model, query) for table, query in charting.TABLES.items()}
     notes = NOTES + (NOTES_III if model.has_column("patients", "dob") else NOTES_IV)
     return Extract(tables, "shifted", notes, derived=True)
 

@@ -15,7 +15,8 @@ _EVENT = "person_id visit_occurrence_id"
 COLUMNS = {
     "cdm_source": "cdm_source_name",
     "concept": "concept_id concept_name vocabulary_id concept_code",
-    "person": "person_id gender_concept_id year_of_birth month_of_birth? day_of_birth? race_concept_id race_source_value?",
+    "person": "person_id gender_concept_id year_of_birth month_of_birth? day_of_birth? "
+    "race_concept_id race_source_value?",
     "care_site": "care_site_id care_site_name",
     "visit_occurrence": f"{_EVENT} visit_concept_id visit_type_concept_id? visit_start_date visit_start_datetime? "
     "visit_end_date visit_end_datetime? admitted_from_source_value|admitting_source_value?",
@@ -104,7 +105,8 @@ LOCATIONS = rf"""
     FROM src_visit_detail {_VISIT} LEFT JOIN src_care_site USING (care_site_id)"""
 # Without the concept, a code's shape tells the revision, but for E and V: there ICD-9-CM's block of concepts does.
 _ICD_BY_SHAPE = r"""CASE WHEN regexp_full_match(written, '\d{3}\.?\d{0,2}') THEN 'icd9'
-    WHEN regexp_full_match(written, '(V\d\d|E\d{3})\.?\d{0,2}') AND condition_source_concept_id LIKE '448_____' THEN 'icd9'
+    WHEN regexp_full_match(written, '(V\d\d|E\d{3})\.?\d{0,2}')
+        AND condition_source_concept_id LIKE '448_____' THEN 'icd9'
     WHEN regexp_full_match(written, '[EV].*') AND coalesce(condition_source_concept_id, '0') = '0' THEN NULL
     WHEN regexp_full_match(written, '[A-Z]\d[0-9A-Z]\.?[0-9A-Z]{0,4}') THEN 'icd10' END"""
 # The vocabulary sends some diagnosis codes, such as those for history, to other tables.
@@ -112,7 +114,8 @@ DIAGNOSES = f"""
     WITH conditions AS (
         SELECT *, upper(trim(condition_source_value)) AS written, {_ICD_BY_SHAPE} AS by_shape
         FROM src_condition_occurrence)
-    SELECT visit_occurrence_id AS admission_id, coalesce(own.vocabulary, by_shape, standard.vocabulary, 'other') AS system,
+    SELECT visit_occurrence_id AS admission_id,
+        coalesce(own.vocabulary, by_shape, standard.vocabulary, 'other') AS system,
         coalesce(own.code, if(by_shape ISNULL, standard.code, NULL), written, condition_concept_id) AS code,
         coalesce({translated("condition_status_concept_id", RANKS)},
             {translated("condition_type_concept_id", RANKS_BY_TYPE)}) AS rank,
@@ -125,8 +128,9 @@ DIAGNOSES = f"""
     JOIN src_concepts USING (concept_id) {_VISIT} WHERE vocabulary IN ('icd9cm', 'icd10cm', 'icd10')"""
 PROCEDURES = rf"""
     SELECT {_STAY}, trim(procedure_source_value) AS written,
-        coalesce(own.vocabulary, CASE WHEN regexp_full_match(written, '[0-9A-HJ-NP-Z]{{7}}') AND regexp_matches(written, '[A-Z]')
-            THEN 'icd10' WHEN regexp_full_match(written, '\d\d\.?\d\d?') THEN 'icd9' ELSE 'other' END) AS system,
+        coalesce(own.vocabulary, CASE
+            WHEN regexp_full_match(written, '[0-9A-HJ-NP-Z]{{7}}') AND regexp_matches(written, '[A-Z]') THEN 'icd10'
+            WHEN regexp_full_match(written, '\d\d\.?\d\d?') THEN 'icd9' ELSE 'other' END) AS system,
         coalesce(if(own.vocabulary LIKE 'mimic%', own.name, own.code), written, procedure_concept_id) AS code,
         procedure_type_concept_id IN ({CHARTED_TYPES}) AND NOT regexp_matches(system, '^(icd|cpt|hcpcs)') AS charted,
         if(charted, {_time("procedure")}, NULL) AS time, CASE WHEN charted THEN NULL {_OUTPATIENT} END AS left_out
@@ -154,7 +158,8 @@ FINDINGS = f"""
     FROM findings {_VISIT} {_named("concept", "test")} {_named("value_as_concept_id", "answer")}
     WHERE measured OR test.item NOTNULL"""
 LABS = """SELECT admission_id, patient_id, time, name, number AS value, range_low AS ref_low, range_high AS ref_high,
-    if(lower(text) IN ('high', 'low', 'abnormal', 'normal'), text, NULL) AS flag FROM src_findings WHERE item = 'labs'"""
+    if(lower(text) IN ('high', 'low', 'abnormal', 'normal'), text, NULL) AS flag
+    FROM src_findings WHERE item = 'labs'"""
 MICROBIOLOGY = """SELECT admission_id, patient_id, time, name AS test, text AS result
     FROM src_findings WHERE item = 'microbiology'"""
 
@@ -180,8 +185,8 @@ def read(db: Connection, source: FileSource, scratch: Path) -> Extract:
         "diagnoses": model.later(DIAGNOSES, "condition_occurrence", "observation", "procedure_occurrence"),
         "procedures": model.later(PROCEDURES, "procedure_occurrence"),
         "medications": model.later(MEDICATIONS, "drug_exposure"),
-        **{table: partial(_found, model, sql) for table, sql in findings.items()},
     }
+    tables |= {table: partial(_found, model, sql) for table, sql in findings.items()}
     return Extract(tables, notes=NOTES, derived=True)
 
 

@@ -48,8 +48,8 @@ _CORRECTED = [_BY_PATIENT, _EARLY_RESULT]
 
 _STAY = "stays.stay, admit_time, discharge_time"
 _MATCHED = f"""
-    SELECT typed.* EXCLUDE (stay), {_STAY}, false AS of_set_aside_stay, false AS by_patient, stays.patient_id AS patient,
-        true AS known_patient
+    SELECT typed.* EXCLUDE (stay), {_STAY}, false AS of_set_aside_stay, false AS by_patient,
+        stays.patient_id AS patient, true AS known_patient
     FROM typed JOIN stays USING (stay)"""
 _STRAY = """(SELECT * EXCLUDE (stay), admission_id IN (FROM set_aside_stays) AS of_set_aside_stay
     FROM typed WHERE stay ISNULL) stray"""

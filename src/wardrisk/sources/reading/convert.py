@@ -38,6 +38,8 @@ class Converter:
         marks = numbers.marks_shown(_of_numbers(table, texts))
         mark = self.decimal or (marks.pop() if len(marks) == 1 else None)
         timed = self._read_times(table, given)
+        if table == "admissions":
+            self._check_identifiers(given)
 
         columns, joins = ["left_out", "period" if table == "admissions" else "stay"], []
         for column, kind in KINDS[table].items():
@@ -58,6 +60,12 @@ class Converter:
                 columns.append(f"{unread} AS {column}_in_words")
             columns.append(f"{value} AS {column}")
         self.db.execute(f"CREATE OR REPLACE VIEW typed AS SELECT {', '.join(columns)} FROM staged {' '.join(joins)}")
+
+    def _check_identifiers(self, given: Input) -> None:
+        for column in ("admission_id", "patient_id"):
+            rounded = rf"SELECT min({column}) FROM staged WHERE regexp_full_match({column}, '\d[.,]\d+[eE]\+\d+')"
+            if text := self.db.sql(rounded).fetchall()[0][0]:
+                _refuse(given, column, text, "A spreadsheet has rounded this long number. Export it again as text.")
 
     def _texts(self, table: str) -> dict[str, list[str]]:
         columns = [column for column, kind in KINDS[table].items() if kind not in ("id", "time")]

@@ -56,8 +56,8 @@ class Sheet:
             yield from workbook_rows(self.path)
             return
         with open_text(self.path, self.encoding) as text:
-            quoting = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
-            reader = csv.reader(_lines(text, self.path), delimiter=self.delimiter, quoting=quoting, strict=True)
+            quote = '"' if self.quoted else None
+            reader = csv.reader(_lines(text, self.path), delimiter=self.delimiter, quotechar=quote, strict=True)
             number = 1
             try:
                 for cells in reader:
