@@ -1,7 +1,28 @@
 import os
+import subprocess
+import sys
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 import pytest
+
+from wardrisk.commands.compose import compose_settings
+from wardrisk.commands.init import write_workspace
+from wardrisk.commands.overrides import parsed
+from wardrisk.files import write_json
+from wardrisk.outputs import Outputs
+
+CONF = Path(__file__).parents[1] / "conf"
+BIN = Path(sys.executable).parent
+STAGES = ("tables", "cohort", "features", "tune", "train")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_team_servers():
+    """Keep the tests out of any store that the developer's environment names."""
+    for name in ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI", "WARDRISK_OPTUNA_STORAGE"):
+        os.environ.pop(name, None)
 
 
 @pytest.fixture(scope="session")
@@ -11,3 +32,65 @@ def test_data():
     if not folder:
         pytest.skip("WARDRISK_TEST_DATA does not name the folder of public data sets")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """Run a study's stages in this process, without DVC or MLflow, and return its outputs and settings.
+
+    The source is a small simulated hospital unless an override names another. Results are shared: do not change them.
+    """
+
+    @cache
+    def run(study, *overrides, until="train"):
+        given = parsed(list(overrides))
+        small = {} if "source" in given else {"source.admissions": "12000"}
+        quick = {"tuning.batches": "1", "tuning.batch_size": "3", "tuning.folds": "3"}
+        settings = compose_settings(study, {"study": study} | small | quick | given, CONF)
+        outputs = Outputs(study, tmp_path_factory.mktemp(study))
+        write_json(outputs.settings, settings)
+        for stage in STAGES[: STAGES.index(until) + 1]:
+            import_module(f"wardrisk.pipeline.stages.{stage}").run(outputs, settings)
+        return outputs, settings
+
+    return run
+
+
+class Workspace:
+    """A folder in which whole commands run, as a user's would."""
+
+    def __init__(self, path):
+        self.path = path
+        self.environment = {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+
+    def __truediv__(self, name):
+        return self.path / name
+
+    def start(self, *words, **options):
+        return subprocess.Popen(list(map(str, words)), cwd=self.path, env=os.environ | self.environment, **options)
+
+    def call(self, *words, exit_code=0):
+        """Run a program, check its exit code, and return all that it printed."""
+        process = self.start(*words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        printed = process.communicate()[0]
+        assert process.returncode == exit_code, printed
+        assert "Traceback" not in printed, printed
+        return printed
+
+    def wardrisk(self, *words, exit_code=0):
+        return self.call("wardrisk", *words, exit_code=exit_code)
+
+
+@pytest.fixture(scope="session")
+def new_workspace(tmp_path_factory):
+    def make(name="workspace"):
+        path = tmp_path_factory.mktemp("workspace") / name
+        write_workspace(path)
+        return Workspace(path)
+
+    return make
+
+
+@pytest.fixture
+def workspace(new_workspace):
+    return new_workspace()

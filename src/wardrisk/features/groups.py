@@ -35,7 +35,7 @@ QUERIES = (
     Query("day", "day of the stay", (), "at the index time", sql.DAY, measured=True),
     Query("previous_stays", "previous stays", (), "when they end", sql.PREVIOUS_STAYS, measured=True),
     Query("previous_diagnoses", "the last visit's diagnoses", ("diagnoses",), CODED,
-          sql.seen("diagnoses", "'previous_diagnosis:' || category", sql.CATEGORIES, "category IS NOT NULL", "previous_id")),
+          sql.PREVIOUS_DIAGNOSES),
     Query("previous_medications", "the last visit's medications", ("medications",), CHARTED,
           sql.orders("previous_medication", "previous_id")),
     Query("medications", "medications", ("medications",), CHARTED, sql.orders("medication", "admission_id")),

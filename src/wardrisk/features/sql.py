@@ -113,6 +113,9 @@ CURATED_PROCEDURES = seen(
     IN_CODE_LIST,
     "e.time IS NOT NULL AND list IN ('hemodialysis', 'gastro_tube', 'abdominal_surgery')",
 )
+PREVIOUS_DIAGNOSES = seen(
+    "diagnoses", "'previous_diagnosis:' || category", CATEGORIES, "category IS NOT NULL", stay="previous_id"
+)
 DISCHARGE_DIAGNOSES = f"""
     SELECT DISTINCT row, 'diagnosis:' || category AS feature
     FROM index_rows JOIN diagnoses USING (admission_id) {CATEGORIES}

@@ -34,7 +34,8 @@ def reproduce(outputs: Outputs, overrides: list[str], stage: str) -> list[str]:
     """
     studies, before = saved_overrides(), locked(outputs)
     lock = LOCK.read_text(encoding="utf-8") if before else ""
-    save_overrides(studies | {outputs.study: overrides})
+    if studies.get(outputs.study) != overrides:
+        save_overrides(studies | {outputs.study: overrides})
     try:
         with opened() as repo:
             ran = repo.reproduce(f"{stage}@{outputs.study}")

@@ -46,8 +46,6 @@ def saved_overrides() -> dict[str, list[str]]:
         ) from None
 
 
-def save_overrides(studies: dict[str, list[str]]) -> None:
-    if studies != saved_overrides():
-        write_text(
-            PARAMS, HEADER + yaml.safe_dump({"studies": studies}, allow_unicode=True, sort_keys=False, width=999)
-        )
+def save_overrides(studies: dict[str, list[str]], workspace: Path = Path()) -> None:
+    lines = yaml.safe_dump({"studies": studies}, allow_unicode=True, sort_keys=False, width=10_000)
+    write_text(workspace / PARAMS, HEADER + lines)

@@ -1,0 +1,17 @@
+"""`python -m wardrisk.training.compile`: fill numba's cache at installation, so that the first run need not."""
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from wardrisk.models.logistic import L2LogisticRegression
+from wardrisk.models.network.classifier import BayesianNetworkClassifier
+from wardrisk.training.validation import Validation
+
+if __name__ == "__main__":
+    X = np.random.default_rng(0).random((200, 20)) < 0.1
+    y = pd.Series(X[:, :3].any(axis=1), name="outcome")
+    risk = L2LogisticRegression().fit(csr_array(X.astype(float)), y).predict_proba(X)[:, 1]
+    states = pd.DataFrame(X).add_prefix("x").astype("category")
+    BayesianNetworkClassifier().fit(states, y).predict_proba(states.shift())
+    Validation(pd.DataFrame({"admission_id": y.index, "patient_id": y.index, "outcome": y}), 0).judge(risk).estimates(0.5)
