@@ -10,14 +10,13 @@ from wardrisk.sources.schema import BRADEN_SUBSCALES
 _EVENT = {"admission_id": "id", "time": "time"}
 _RESULT = {"result_time": "time", "patient_id": "id"}
 _MEASUREMENT = {"value": "reading", "flag": "flag", "ref_low": "reading", "ref_high": "reading", **_RESULT}
-_CODE = {"admission_id": "id", "code": "code", "system": "system"}
 
 # Each column, with the kind of value that it holds.
 REQUIRED: dict[str, dict[str, str]] = {
     "admissions": {"admission_id": "id", "patient_id": "id", "admit_time": "time", "discharge_time": "time"},
     "locations": {"admission_id": "id", "unit": "label", "start_time": "time", "end_time": "time", "icu": "yes_no"},
-    "diagnoses": _CODE,
-    "procedures": _CODE,
+    "diagnoses": {"admission_id": "id", "code": "diagnosis", "system": "system"},
+    "procedures": {"admission_id": "id", "code": "procedure", "system": "system"},
     "medications": {**_EVENT, "name": "name"},
     "labs": {**_EVENT, "name": "name"},
     "vitals": {**_EVENT, "name": "name"},

@@ -6,7 +6,7 @@ from pathlib import Path
 from wardrisk.database import Connection, literal
 from wardrisk.errors import InputError
 from wardrisk.settings.source import Delays
-from wardrisk.sources.cleaning.rules import CLEANINGS, MARGIN, known_at
+from wardrisk.sources.cleaning.rules import CLEANINGS, known_at
 from wardrisk.sources.reading.sheets import exact_path
 from wardrisk.sources.schema import COLUMNS, TableQuality
 
@@ -69,7 +69,7 @@ def _check_loss(table: str, read: int, losses: Counter[str], max_loss: float) ->
 
 
 def _index_stays(db: Connection, admissions: Path) -> None:
-    """Make `stays`, in which each claims a span of its patient's time for the events that name no admission."""
+    """Make `stays`, in which each claims its patient's time since the stay before, for events that name no stay."""
     db.execute(f"""
         CREATE TABLE stays AS
         WITH numbered AS (
@@ -77,8 +77,8 @@ def _index_stays(db: Connection, admissions: Path) -> None:
                 discharge_time, coalesce(discharge_time + INTERVAL 1 SECOND, 'infinity') AS claims_until
             FROM read_parquet({exact_path(admissions)}))
         SELECT *, max(coalesce(discharge_time, 'infinity')) OVER (PARTITION BY patient_id) AS last_in_hospital,
-            greatest(admit_time - {MARGIN}, max(claims_until) OVER (PARTITION BY patient_id
-            ORDER BY admit_time, stay ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)) AS claims_from
+            coalesce(max(claims_until) OVER (PARTITION BY patient_id ORDER BY admit_time, stay
+                ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), '-infinity') AS claims_from
         FROM numbered;
         CREATE TABLE set_aside_stays AS
         SELECT clean_admission_id FROM judged WHERE clean_admission_id NOTNULL EXCEPT SELECT admission_id FROM stays""")

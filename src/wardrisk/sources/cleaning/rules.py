@@ -54,11 +54,13 @@ _MATCHED = f"""
 _STRAY = """(SELECT * EXCLUDE (stay), admission_id IN (FROM set_aside_stays) AS of_set_aside_stay
     FROM typed WHERE stay ISNULL) stray"""
 _WITH_STAY = f"{_MATCHED} UNION ALL BY NAME FROM {_STRAY}"
+# The stay that an event falls in comes before one that begins within the margin.
 _WITH_STAY_OR_PATIENT = f"""{_MATCHED} UNION ALL BY NAME
     SELECT stray.*, {_STAY}, true AS by_patient, stray.patient_id AS patient,
         coalesce(stray.patient_id IN (SELECT patient_id FROM stays), false) AS known_patient
     FROM {_STRAY}
-    LEFT JOIN stays ON stray.patient_id = stays.patient_id AND time_end >= claims_from AND time_end < claims_until"""
+    LEFT JOIN stays ON stray.patient_id = stays.patient_id
+        AND time >= claims_from AND time < claims_until AND time_end >= admit_time - {MARGIN}"""
 
 
 def _delay(delays: Delays, table: str) -> str:
@@ -111,8 +113,8 @@ def admissions() -> Cleaning:
 def locations() -> Cleaning:
     # A move has no known-at of its own, so one that has only a date counts from the end of that day.
     rows = f"""
-        SELECT *, min(start_time_end) OVER (PARTITION BY stay ORDER BY start_time_end
-            GROUPS BETWEEN 1 FOLLOWING AND 1 FOLLOWING) AS next_move
+        SELECT *, min(start_time_end) FILTER (coalesce(end_time_end >= start_time, true) AND left_out ISNULL) OVER (
+            PARTITION BY stay ORDER BY start_time_end GROUPS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING) AS next_move
         FROM ({_WITH_STAY})"""
     set_aside = [
         Rule("no unit or start time", "unit ISNULL OR start_time ISNULL"),

@@ -44,12 +44,14 @@ class Converter:
         columns, joins = ["left_out", "period" if table == "admissions" else "stay"], []
         for column, kind in KINDS[table].items():
             value = "NULL::VARCHAR" if kind in words.READERS else f"staged.{column}"
-            if column in timed:
-                joins.append(f"LEFT JOIN times {column}s ON {column}s.raw = {column}_text")
-                value = f"coalesce({value}, {column}s.value)"
-                columns.append(f"if({column}s.date_only, {value} + INTERVAL 86399 SECOND, {value}) AS {column}_end")
-            elif kind == "time":
-                columns.append(f"{value} AS {column}_end")
+            if kind == "time":
+                date_only = "false"
+                if column in timed:
+                    joins.append(f"LEFT JOIN times {column}s ON {column}s.raw = {column}_text")
+                    value, date_only = f"coalesce({value}, {column}s.value)", f"{column}s.date_only"
+                if column in ("discharge_time", "end_time"):  # warehouses write 9999-12-31 for not yet
+                    value = f"if({value} < '2900-01-01', {value}, NULL)"
+                columns.append(f"if({date_only}, {value} + INTERVAL 86399 SECOND, {value}) AS {column}_end")
             elif texts.get(column):
                 read = words.READERS.get(kind) or partial(numbers.number, mark=mark, words_allowed=kind == "reading")
                 self._look_up(table, given, column, texts[column], read)

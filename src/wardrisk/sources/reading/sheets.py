@@ -20,6 +20,8 @@ from wardrisk.sources.reading.workbooks import workbook_rows
 
 DELIMITERS = ",;\t|"
 TITLE_ROWS = 30  # the most that may stand above the header
+MAX_BYTES = 100 * 10**9
+MAX_WORKBOOK_BYTES = 10**8  # a workbook is read whole
 MAX_LINE = 1_000_000  # characters
 
 Row = tuple[int, list[str]]  # its number, as an editor or a spreadsheet shows it, and its cells
@@ -131,6 +133,10 @@ def open_sheet(
     With `raw_tabs`, a quotation mark in a tab-separated file is a character like any other.
     """
     sheet = Sheet(db, path, view, scratch, encoding)
+    limit = MAX_WORKBOOK_BYTES if sheet.format == ".xlsx" else MAX_BYTES
+    with readable(path):
+        if path.stat().st_size > limit:
+            raise InputError(f"{path.name} is over the limit of {limit / 1e9:g} GB. Export fewer years, as CSV.")
     if sheet.format == ".parquet":
         rows = f"read_parquet({exact_path(path)}, hive_partitioning = false)"
         with readable(path):

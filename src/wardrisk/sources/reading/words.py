@@ -73,13 +73,28 @@ def name(text: str) -> str | None:
     return "na" if text.strip().lower() == "na" else word(text)
 
 
-def code(text: str) -> str | None:
-    """
-    >>> code(" l89.153"), code("038.9")
-    ('L89153', '0389')
-    """
-    spelling = re.sub(r"[.,]", "", label(text) or "").upper()
+def _code(text: str, digits_before_dot: int) -> str | None:
+    spelling = (label(text) or "").upper()
+    if match := re.fullmatch(r"([0-9]+)[.,]([0-9]+)", spelling):  # a spreadsheet drops leading zeros
+        return match[1].zfill(digits_before_dot) + match[2]
+    spelling = re.sub(r"[.,]", "", spelling)
     return (spelling if len(spelling) > 10 else spelling.replace(" ", "")) or None  # a longer one is a name
+
+
+def diagnosis(text: str) -> str | None:
+    """
+    >>> diagnosis(" l89.153"), diagnosis("038.9"), diagnosis("8.45")
+    ('L89153', '0389', '00845')
+    """
+    return _code(text, 3)
+
+
+def procedure(text: str) -> str | None:
+    """
+    >>> procedure("96.04"), procedure("0.17")
+    ('9604', '0017')
+    """
+    return _code(text, 2)
 
 
 def system(text: str) -> str | None:
@@ -88,8 +103,12 @@ def system(text: str) -> str | None:
     >>> system("ICD-10-CM"), system("9"), system("CPT4")
     ('icd10', 'icd9', 'cpt4')
     """
-    match = re.fullmatch(r"(?:icd)?0?(9|10)(?:cm|pcs|proc|gm|am|ca)?", re.sub(r"\.0$|[\W_]", "", word(text) or ""))
-    return f"icd{match[1]}" if match else word(text)
+    spelling = re.sub(r"\.0$|[\W_]", "", word(text) or "")
+    if match := re.fullmatch(r"(?:icd|i|dx)?v?0?(9|10)[a-z]*", spelling):
+        return f"icd{match[1]}"
+    if spelling in ("icd", "icdcm") or spelling.isdigit():
+        raise Unreadable("Write icd9 or icd10.")
+    return word(text)
 
 
 def sex(text: str) -> str | None:
@@ -155,5 +174,19 @@ def rank(text: str) -> str | None:
 
 READERS: dict[str, Callable[[str], str | None]] = {
     read.__name__: read
-    for read in (label, word, name, code, system, sex, route, yes_no, present_on_admission, flag, stage, rank)
+    for read in (
+        label,
+        word,
+        name,
+        diagnosis,
+        procedure,
+        system,
+        sex,
+        route,
+        yes_no,
+        present_on_admission,
+        flag,
+        stage,
+        rank,
+    )
 }

@@ -15,7 +15,7 @@ def workbook_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-            sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
     except (CalamineError, OSError):
         raise InputError(f"{path.name} is damaged, locked or not a workbook. Save it again as xlsx or CSV.") from None
     filled = [sheet for sheet in sheets if sheet.height]

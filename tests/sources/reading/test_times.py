@@ -1,0 +1,74 @@
+import random
+from datetime import datetime, timedelta
+
+import pytest
+
+from wardrisk.errors import InputError
+
+
+def admissions(*times):
+    rows = "".join(f'A{n:03},P{n},"{time}",,70\n' for n, time in enumerate(times))
+    return "admission_id,patient_id,admit_time,discharge_time,age\n" + rows
+
+
+ADMITTED = "SELECT admit_time FROM admissions"
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%Y-%m-%dT%H:%M:%S.250",
+        "%Y-%m-%d %H:%M:%S.000",
+        "%Y-%m-%d %I:%M:%S %p",
+        "%Y-%m-%dT%H:%M:%S-05:00",
+        "%Y-%m-%dT%H:%M:%SZ",
+        "%Y/%m/%d %H:%M:%S",
+        "%Y%m%d%H%M%S",
+        "%m/%d/%Y %I:%M:%S %p",
+        "%m/%d/%y %H:%M:%S",
+        "%d.%m.%Y %H:%M:%S",
+        "%d-%b-%y %H.%M.%S",
+        "%d%b%Y:%H:%M:%S",
+        "%A, %B %d, %Y %I:%M:%S%p",
+    ],
+)
+def test_times_are_read_as_python_wrote_them(cleaned, form):
+    rng = random.Random(0)
+    times = [datetime(2023, 6, 1) + timedelta(seconds=rng.randrange(50_000_000)) for _ in range(200)]
+
+    assert cleaned(admissions=admissions(*(time.strftime(form) for time in times))).column(ADMITTED) == [
+        *map(str, times)
+    ]
+
+
+def test_day_and_month_are_never_guessed(cleaned):
+    either = admissions("03/04/2024 08:00")
+    with pytest.raises(InputError, match=r"row 2, column admit_time.*source\.date_order"):
+        cleaned(admissions=either)
+
+    assert cleaned(admissions=either, settings={"date_order": "day_first"}).column(ADMITTED) == ["2024-04-03 08:00:00"]
+
+
+def test_a_small_table_takes_the_order_that_admissions_show(cleaned):
+    read = cleaned(admissions=admissions("31/03/2024"), wounds="admission_id,time,stage\nA000,03/04/2024 08:00,2\n")
+    assert read.column("SELECT time FROM wounds") == ["2024-04-03 08:00:00"]
+
+
+@pytest.mark.parametrize("time", ["03/13/2024", "2024-02-30", "2024-03-01 13:00 PM", "45352.5", "08:00", "2024-03"])
+def test_a_time_that_does_not_fit_is_refused(cleaned, time):
+    with pytest.raises(InputError, match="row 4, column admit_time"):
+        cleaned(admissions=admissions("13/03/2024", "14/03/2024", time))
+
+
+def test_a_birth_date_needs_its_century(cleaned):
+    with pytest.raises(InputError, match="column birth_date"):
+        cleaned(admissions="admission_id,patient_id,admit_time,discharge_time,birth_date\nA,P,2024-03-01,,13/03/22\n")
+
+
+def test_utc_beside_local_time_needs_the_zone(cleaned):
+    mixed = admissions("2024-01-10 08:00", "2024-01-10T14:00:00Z", "2024-07-10T13:00:00Z")
+    with pytest.raises(InputError, match=r"source\.timezone"):
+        cleaned(admissions=mixed)
+
+    read = cleaned(admissions=mixed, settings={"timezone": "America/Chicago"})
+    assert read.column(ADMITTED) == ["2024-01-10 08:00:00", "2024-01-10 08:00:00", "2024-07-10 08:00:00"]
