@@ -49,14 +49,19 @@ def clean(db: Connection, table: str, delays: Delays, max_loss: float, path: Pat
 def _write(db: Connection, table: str, path: Path) -> int:
     """Write the distinct rows in the order of all their columns, which makes the bytes the same on every run."""
     order = ", ".join(f"clean_{column}" for column in COLUMNS[table])
-    rows = f"(SELECT DISTINCT {order} FROM judged WHERE verdict ISNULL)"
+    rows = f"(SELECT {order} FROM judged WHERE verdict ISNULL)"
     typed = {column: f'clean_{column}::{kind} AS "{column}"' for column, kind in COLUMNS[table].items()}
     if table != "admissions":
         rows += " LEFT JOIN (SELECT stay, admission_id FROM stays) ON stay = clean_admission_id"
         typed["admission_id"] = "admission_id"
-    query = f"SELECT {', '.join(typed.values())} FROM {rows} ORDER BY {order}"
+    # Sorting brings duplicates together, so they go without the hash table that DISTINCT would build of every row.
+    query = f"""SELECT {", ".join(typed.values())} FROM (FROM {rows} ORDER BY {order})
+        QUALIFY ({order}) IS DISTINCT FROM lag(({order})) OVER ()"""
     options = "FORMAT parquet, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 16000"
-    return db.execute(f"COPY ({query}) TO {literal(path)} ({options})").fetchall()[0][0]
+    db.execute("SET preserve_insertion_order = true")
+    kept = db.execute(f"COPY ({query}) TO {literal(path)} ({options})").fetchall()[0][0]
+    db.execute("SET preserve_insertion_order = false")
+    return kept
 
 
 def _check_loss(table: str, read: int, losses: Counter[str], max_loss: float) -> None:
