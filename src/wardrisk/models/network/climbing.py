@@ -5,6 +5,8 @@ that leaves such arcs as the order of the columns first set them can end 1% lowe
 for smaller gains, it looks for a large one among the equivalent networks. It never takes a loss.
 """
 
+from typing import Any
+
 import numpy as np
 
 from wardrisk.models.network.compiled import kernel, subroutine
@@ -12,12 +14,14 @@ from wardrisk.models.network.graph import Graph, can_reverse, move, parents_of, 
 from wardrisk.models.network.scores import UNIT, Scorer
 
 _SMALL_GAIN = round(4 / UNIT)
+_NOBODY: Any = np.int64(-1)  # numba would compile each callee a second time for a literal −1
 
 
 def hill_climb(graph: Graph, scorer: Scorer) -> None:
     """Make the move that gains most, until none gains, here or in the equivalent networks that a tour reaches."""
     gain, bar, turns = int(graph.top_gains.max()), 1, np.empty(graph.gains.shape, np.int8)
     while bar:
+        # Halving the bar each time bounds the number of tours.
         bar = gain // 2 if gain > _SMALL_GAIN else 0
         gain = bar + 1
         while gain > bar:
@@ -44,7 +48,7 @@ def _tour(graph: Graph, scorer: Scorer, bar: int, turns: np.ndarray) -> int:
     """
     seen = best_move(graph, np.int64(0), graph.gains, np.int64(0), np.int64(0))[0]
     while seen <= bar:
-        fewest, tail, head = 2, -1, -1
+        fewest, tail, head = 2, _NOBODY, _NOBODY
         for child in range(len(turns)):
             for parent in parents_of(graph.structure, child):
                 free = graph.gains[child, parent] + graph.gains[parent, child] == 0

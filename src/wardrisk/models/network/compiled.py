@@ -11,6 +11,7 @@ from numba.extending import intrinsic
 
 # Kernels allocate nothing, so they can do without reference counts, which would cost more than the work itself.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INNER: dict[str, Any] = {"no_cpython_wrapper": True}
 
 _SOURCES = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))).digest()
 
@@ -24,7 +25,7 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 
 # Only kernels can call a subroutine. Having no Python wrapper, it compiles in a fraction of the time.
-subroutine: Any = njit(**(_OPTIONS | {"no_cpython_wrapper": True}))
+subroutine: Any = njit(**_OPTIONS, **_INNER)
 # Without reference counts, only a function that is pasted into its caller can return part of an array.
 view: Any = njit(inline="always")
 _operation: Any = intrinsic  # its type hints do not know that callers omit the typing context

@@ -8,6 +8,7 @@ import numpy as np
 from wardrisk.models.network.compiled import kernel, subroutine
 
 _MAX_SCOPE = 32  # more variables than a table within the limit can have
+_LOG_LARGE_TABLE = math.log(100)
 
 
 class Model(NamedTuple):
@@ -169,14 +170,37 @@ def _link(factors: Factors, scope: np.ndarray) -> None:
 
 @subroutine
 def _pop_cheapest(factors: Factors, height: int) -> int:
-    """Take from the stack the variable whose elimination makes the smallest table. The outcome stays at the bottom."""
+    """Take from the stack the variable to eliminate next. The outcome stays at the bottom."""
     stack, cheapest = factors.stack, 1
     for i in range(2, height):
         if factors.costs[stack[i]] < factors.costs[stack[cheapest]]:
             cheapest = i
+    # Once tables grow large, the slower rule of adding fewest links keeps the later ones much smaller.
+    if factors.costs[stack[cheapest]] > _LOG_LARGE_TABLE:
+        least = _new_links(factors, stack[cheapest], height)
+        for i in range(1, height):
+            if least == 0:
+                break
+            links = _new_links(factors, stack[i], height)
+            if links < least:
+                cheapest, least = i, links
     variable = stack[cheapest]
     stack[cheapest] = stack[height - 1]
     return variable
+
+
+@subroutine
+def _new_links(factors: Factors, variable: int, height: int) -> float:
+    """Weigh the pairs of the variable's neighbours that eliminating it would link for the first time."""
+    neighbours, n_neighbours, weight = factors.bucket, 0, 0.0
+    for other in factors.stack[:height]:
+        neighbours[n_neighbours] = other
+        n_neighbours += factors.linked[variable, other]
+    for i in range(n_neighbours):
+        for j in range(i):
+            if not factors.linked[neighbours[i], neighbours[j]]:
+                weight += factors.log_states[neighbours[i]] + factors.log_states[neighbours[j]]
+    return weight
 
 
 @subroutine

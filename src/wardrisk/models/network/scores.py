@@ -87,10 +87,10 @@ def neighbourhood(scorer: Scorer, members: np.ndarray, grow: bool) -> int:
 @subroutine
 def _evaluate(scorer: Scorer, members: np.ndarray, grow: bool, out: np.ndarray) -> None:
     counter = scorer.counter
-    n_cells = 1
+    n_cells = np.int64(1)
     for member in members:
         n_cells *= counter.sizes[member]
-    grow = grow and 2 * n_cells <= MAX_TABLE_CELLS and n_cells * len(counter.totals) <= len(counter.crossed)
+    grow &= bool(2 * n_cells <= MAX_TABLE_CELLS and n_cells * len(counter.totals) <= len(counter.crossed))
     count(counter, members, grow)
 
     for variable in range(len(out)):
@@ -135,7 +135,7 @@ def _score_margin(scorer: Scorer, n_cells: int, size: int, stride: int) -> int:
     memo, total = scorer.memo[_memo_for(scorer, shrunk)], -shrunk * scorer.cell_penalty
     for block in range(0, n_cells, size * stride):
         for cell in range(block, block + stride):
-            n = 0
+            n = np.int64(0)
             for state in range(size):
                 n += scorer.counter.cells[cell + state * stride]
             total += _term(memo, n, scorer.ess, shrunk)

@@ -4,7 +4,8 @@ Each starts from a hill climb's result and leaves the graph at the best structur
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -21,25 +22,23 @@ from wardrisk.models.network.graph import (
     save,
     total_score,
 )
+from wardrisk.models.network.limits import MAX_COLUMNS
 from wardrisk.models.network.scores import FORBIDDEN, UNIT, Scorer
 
 # The work at an effort of 1, for each variable.
-_RESTARTS, _TABU_PATIENCE, _TABU_TENURE, _PROPOSALS = 1, 1.5, 0.6, 60
+_RESTARTS, _TABU_PATIENCE, _TABU_TENURE, _PROPOSALS = 1.5, 2.5, 0.6, 25
 _FEWEST_VARIABLES = 80  # a smaller network is given the work of one this size
-_HOT, _COLD = 3.0, 0.5
+# Annealing: the size of a region and the temperature that it starts from, in units of the score.
+_ROUNDS = ((MAX_COLUMNS + 1, 3.0), (24, 10.0), (6, 100.0))
+_COLDEST = 0.5
 
 
 def repeated_hill_climb(graph: Graph, scorer: Scorer, effort: float, random: np.random.Generator) -> None:
     """Disturb the best structure around one variable, climb again, and keep the result unless it is worse."""
     variables = np.resize(random.permutation(len(graph.structure)), _work(graph, effort * _RESTARTS))
-    best, best_score = graph.structure.copy(), graph.family_scores.sum()
     for variable in variables.tolist():
-        _disturb(graph, scorer, variable, random.random() < 0.5)
-        take_gains(graph, scorer, 0)
-        if (score := graph.family_scores.sum()) >= best_score:
-            best, best_score = graph.structure.copy(), score
-        else:
-            adopt(graph, scorer, best)
+        with _climb_or_undo(graph, scorer):
+            _disturb(graph, scorer, variable, random.random() < 0.5)
     hill_climb(graph, scorer)
 
 
@@ -54,15 +53,20 @@ def tabu(graph: Graph, scorer: Scorer, effort: float, random: np.random.Generato
 
 
 def annealing(graph: Graph, scorer: Scorer, effort: float, random: np.random.Generator) -> None:
-    """Make random moves, accepting a loss with probability exp(−loss / temperature), while the temperature falls."""
-    start, start_score = graph.structure.copy(), graph.family_scores.sum()
-    n_proposals = _work(graph, effort * _PROPOSALS)
-    temperatures = np.exp(np.linspace(math.log(_HOT), math.log(_COLD), n_proposals))
-    tolerated_losses = temperatures * random.standard_exponential(n_proposals) / UNIT
-    _wander(graph, scorer, random.integers(2**62, size=n_proposals), tolerated_losses)
+    """Make random moves, accepting a loss with probability exp(−loss / temperature), while the temperature falls.
+
+    Heating everything at once undoes as much in one place as it finds in another. So the whole network is only warmed,
+    then ever smaller regions are heated further, and each round is kept unless it ends worse.
+    """
+    for largest, hottest in _ROUNDS:
+        size = min(largest, len(graph.structure))
+        temperatures = np.exp(np.linspace(math.log(hottest), math.log(_COLDEST), _PROPOSALS * size))
+        for centre in random.integers(len(graph.structure), size=math.ceil(_work(graph, effort) / size)).tolist():
+            draws = random.integers(2**62, size=len(temperatures))
+            tolerated_losses = temperatures * random.standard_exponential(len(temperatures)) / UNIT
+            with _climb_or_undo(graph, scorer):
+                _wander(graph, scorer, _region(graph, centre, size), draws, tolerated_losses)
     hill_climb(graph, scorer)
-    if graph.family_scores.sum() < start_score:
-        adopt(graph, scorer, start)
 
 
 ESCAPES: dict[str, Callable[[Graph, Scorer, float, np.random.Generator], None]] = {
@@ -75,6 +79,28 @@ SEARCHES = ("hill_climb", *ESCAPES)
 
 def _work(graph: Graph, each: float) -> int:
     return round(each * max(len(graph.structure), _FEWEST_VARIABLES))
+
+
+@contextmanager
+def _climb_or_undo(graph: Graph, scorer: Scorer) -> Iterator[None]:
+    """Climb from wherever the block leaves the graph, and go back if that ends lower than it began."""
+    structure, score = graph.structure.copy(), graph.family_scores.sum()
+    yield
+    take_gains(graph, scorer, 0)
+    if graph.family_scores.sum() < score:
+        adopt(graph, scorer, structure)
+
+
+def _region(graph: Graph, centre: int, size: int) -> np.ndarray:
+    """Return the variables fewest arcs from the centre; among equals, those that an arc from it would suit best."""
+    children, places = np.nonzero(np.arange(graph.structure.shape[1] - 1) < graph.structure[:, :1])
+    parents = graph.structure[children, places + 1]
+    reached, closeness = np.arange(len(graph.structure)) == centre, np.zeros(len(graph.structure))
+    while np.count_nonzero(closeness) < min(size, reached.sum()):
+        closeness += reached
+        touching = reached[parents] | reached[children]
+        reached[parents[touching]] = reached[children[touching]] = True
+    return np.lexsort((-graph.gains[:, centre], -closeness))[:size].copy()
 
 
 @kernel
@@ -107,13 +133,12 @@ def _explore(
 
 
 @kernel
-def _wander(graph: Graph, scorer: Scorer, draws: np.ndarray, tolerated_losses: np.ndarray) -> None:
+def _wander(graph: Graph, scorer: Scorer, region: np.ndarray, draws: np.ndarray, tolerated_losses: np.ndarray) -> None:
     """Propose a move for each draw: a quarter to add an arc, a quarter to remove one and half to reverse one."""
-    n_variables = len(graph.structure)
     for step in range(len(draws)):
-        kind, child, pick = draws[step] & 3, (draws[step] >> 2) % n_variables, draws[step] >> 32
+        kind, child, pick = draws[step] & 3, region[(draws[step] >> 2) % len(region)], draws[step] >> 32
         parents = parents_of(graph.structure, child)
-        parent = parents[pick % len(parents)] if kind > 0 and len(parents) else pick % n_variables
+        parent = parents[pick % len(parents)] if kind > 0 and len(parents) else region[pick % len(region)]
         reverse = kind > 1 and len(parents) > 0
         gain = graph.gains[child, parent] + (graph.gains[parent, child] if reverse else 0)
         legal = can_reverse(graph, parent, child) if reverse else can_toggle(graph, parent, child)
