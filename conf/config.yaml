@@ -14,3 +14,13 @@ tuning:
   folds: 5
   batches: 2
   batch_size: 6
+
+grid:
+  splits: 100
+  ess: 10.0                      # BDeu's equivalent sample size in the 80 configurations
+  ess_range: [1, 10, 100, 1000]  # the sizes whose effect is shown
+  max_parents: 3
+  effort: 1.0                    # scales the work of the three searches that go past a hill climb
+  # Files in model/ to compare too: linear_regression, naive_bayes, decision_tree, nearest_neighbours, random_forest,
+  # svm, gradient_boosting. Together they take longer than the rest of the grid.
+  baselines: []

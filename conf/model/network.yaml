@@ -7,11 +7,11 @@ screening:
 encoding: states
 estimator:
   _target_: wardrisk.BayesianNetworkClassifier
-  search: tabu
+  search: hill_climb  # the other three reach higher scores, by dropping arcs that help prediction
   criterion: bdeu
   ess: 10.0  # used only with `tune: null`
   init: naive_bayes
   max_parents: 3
-  n_bootstrap: 0  # above 0, prediction is averaged over that many networks
-tune: {parameter: ess, low: 1.0, high: 1000.0}
+  n_bootstrap: 10  # prediction is averaged over this many networks; 0 uses the one learned on all rows
+tune: {parameter: ess, low: 1.0, high: 300.0}
 calibrate: true

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 from joblib import parallel_config
 from threadpoolctl import threadpool_limits
@@ -12,21 +13,15 @@ from wardrisk.settings.settings import Workers
 
 @contextmanager
 def using(workers: Workers, *data: object) -> Iterator[None]:
-    """Send joblib's work to `workers`. A cluster gets each of `data` once, however many tasks use it."""
+    """Send joblib's work to `workers`. A cluster gets each of `data` once, however many calls use it."""
     with threadpool_limits(1):
         if not workers.scheduler:
             with parallel_config(n_jobs=workers.jobs):
                 yield
             return
-        try:
-            from distributed import Client
-        except ImportError:
-            raise InputError("`scheduler` needs Dask. Install wardrisk with its `dask` extra.") from None
-        try:
-            client = Client(workers.scheduler, timeout=10)
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"No Dask scheduler answers at {workers.scheduler}. Start it, or set scheduler=null."
-            ) from error
-        with client, parallel_config(backend="dask", n_jobs=-1, scatter=list(data) or None):
+        if not find_spec("distributed"):
+            raise InputError("`scheduler` needs Dask. Install wardrisk with its `dask` extra.")
+        from wardrisk.training.cluster import Cluster, connected
+
+        with connected(workers.scheduler) as client, parallel_config(Cluster(client, data), n_jobs=-1):
             yield

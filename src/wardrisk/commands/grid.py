@@ -1,0 +1,74 @@
+"""`grid`: a study's factorial experiment over repeated random splits."""
+
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from wardrisk.commands.compose import compose_settings
+from wardrisk.commands.overrides import in_force, parsed, take_options
+from wardrisk.commands.run import Options, run_study
+from wardrisk.commands.summary import show_cohort
+from wardrisk.grid.design import require_possible
+from wardrisk.outputs import Outputs
+from wardrisk.pipeline.workspace import holding, saved_overrides
+from wardrisk.settings.settings import Settings
+from wardrisk.terminal import console
+
+if TYPE_CHECKING:
+    from wardrisk.grid.results import Results
+
+DEFAULT_STUDY = "pressure_ulcer_paper"
+
+
+def main(arguments: list[str]) -> None:
+    given = parsed(arguments)
+    options = take_options(Options, given)
+    if "study" not in given and given.get("study.name") not in saved_overrides():
+        given = {"study": DEFAULT_STUDY} | given
+    name, overrides = in_force(given, options.reset)
+    settings = compose_settings(name, overrides)
+    require_possible(settings)
+    with holding():
+        outputs = run_study(settings, overrides, "features")
+        show_cohort(outputs, settings, rules=False)
+        results = track_grid(outputs, settings)
+        run_study(settings, overrides, "report")
+    show_grid(results)
+    console.print(f"Open {outputs.report}, or compare the runs with `make ui`.")
+
+
+def track_grid(outputs: Outputs, settings: Settings) -> "Results":
+    """Bring the grid and its runs up to date. The caller holds the workspace."""
+    from wardrisk.grid.results import read_results
+    from wardrisk.pipeline.versions import lineage
+    from wardrisk.tracking.grid_runs import log_grid
+    from wardrisk.tracking.store import Store
+
+    if results := read_results(outputs, settings):
+        console.print(f"{outputs.study}: the grid is up to date")
+    else:
+        from wardrisk.grid.experiment import run_grid
+
+        results = run_grid(outputs, settings)
+    log_grid(Store(outputs.store, outputs.study), outputs, results, lineage(outputs, settings, "features"))
+    return results
+
+
+def show_grid(results: "Results") -> None:
+    design = results.summary.design
+    table = Table(
+        "set", "model", "AUC (SD)", "sens.", "spec.", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True
+    )
+    for entry in [*map(results.best, design.feature_sets), *design.of("baseline")]:
+        means = results.means.loc[entry.name]
+        rates = f"{means.sensitivity:.3f}", f"{means.specificity:.3f}"
+        table.add_row(entry.features, Text(entry.title), results.in_words(entry, "auroc"), *rates)
+    console.print(table)
+    console.print(
+        f"Means over {results.summary.origin.splits} splits. Each network is its set's best of 16 by this same AUC, "
+        "as in the paper, so its figures are optimistic."
+    )
+    for notice in design.notices:
+        console.print(notice, style="yellow")

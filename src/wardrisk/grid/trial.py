@@ -1,0 +1,114 @@
+"""One random split: the fitted steps on its training rows, then each entry's fit and its measures."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from threadpoolctl import threadpool_limits
+
+from wardrisk.evaluation.metrics import auroc
+from wardrisk.evaluation.thresholds import confusion, sensitivity_at_specificity
+from wardrisk.features.steps import Discretizer, Screening
+from wardrisk.features.variables import States, Variable
+from wardrisk.grid.design import BRADEN_RULE, GROUPS, LOGISTIC, Entry, patterns, prefixes
+from wardrisk.grid.results import MATCHED_SPECIFICITY, THRESHOLD
+from wardrisk.models.logistic import L2LogisticRegression
+from wardrisk.models.network.learner import Configuration, Learned, Learner
+from wardrisk.training.recipes import build_pipeline, case_scores, fit_estimator
+from wardrisk.training.rows import Rows, patient_folds
+
+BRADEN_CUT = 13
+Measures = dict[str, float]
+
+
+class Split:
+    """Two thirds of the patients to learn from, and a third to judge on. It depends on the seed and number alone."""
+
+    def __init__(self, rows: Rows, seed: int, number: int) -> None:
+        self.seed = int(np.random.SeedSequence([seed, number]).generate_state(1)[0])
+        held_out = patient_folds(rows.cohort, 3, self.seed) == 0
+        self.training, self.validation = rows[np.flatnonzero(~held_out)], rows[np.flatnonzero(held_out)]
+        self.y = pd.Series(self.training.y, name="outcome")
+        self._learning: tuple[str, Learner, np.ndarray] | None = None
+
+    def states(self, features: str) -> tuple[States, States]:
+        """The training and validation rows, over the variables of one feature set that passed screening."""
+        seen, unseen = self._screened
+        wanted = prefixes(features)
+        columns = np.flatnonzero([variable.name.startswith(wanted) for variable in seen.variables])
+        return seen.select(columns), unseen.select(columns)
+
+    def learn(self, entry: Entry) -> tuple[Learned, np.ndarray]:
+        """Return an entry's network and its validation risks. Successive entries on one feature set share work."""
+        if not self._learning or self._learning[0] != entry.features:
+            seen, unseen = self.states(entry.features)
+            learner = Learner.from_frame(seen.frame(), self.y)
+            self._learning = entry.features, learner, learner.encode(unseen.frame())
+        _, learner, evidence = self._learning
+        learned = learner.learn(Configuration(**entry.parameters, random_state=self.seed))
+        return learned, learned.network.predict_encoded(evidence)[:, 1]
+
+    @cached_property
+    def _screened(self) -> tuple[States, States]:
+        # Each variable is binned and tested on its own, so one fit serves every feature set.
+        states = Discretizer(patterns("".join(GROUPS))).fit_transform(self.training.features)
+        seen = Screening().fit_transform(states, self.y)
+        return seen, States.of(self.validation.features, seen.variables)
+
+
+def run_trial(rows: Rows, entries: Sequence[Entry], seed: int, number: int) -> tuple[int, dict[str, Measures]]:
+    """Fit and judge every entry on one split."""
+    split, found = Split(rows, seed, number), {}
+    for entry in sorted(entries, key=lambda entry: entry.features):
+        if entry.role == "baseline":
+            found[entry.name] = measures(split.validation.y, _baseline_scores(split, entry))
+        else:
+            (network, score), risk = split.learn(entry)
+            shape = {"variables": len(network.names) - 1, "arcs": len(network.arcs)}
+            found[entry.name] = measures(split.validation.y, risk) | shape
+            found[entry.name] |= {"blanket": len(network.markov_blanket), "score": score}
+    return number, found
+
+
+def relearn(rows: Rows, entries: Sequence[Entry], seed: int, number: int) -> dict[str, dict[str, Any]]:
+    """Return the networks that `run_trial` judged, which is cheaper than keeping those of every split."""
+    split = Split(rows, seed, number)
+    return {entry.name: split.learn(entry)[0].network.to_dict() for entry in entries}
+
+
+def measures(y: np.ndarray, risk: np.ndarray) -> Measures:
+    """The paper's five, and sensitivity at a specificity that is the same for every model.
+
+    >>> found = measures(np.array([0, 0, 0, 1, 1]), np.array([0.1, 0.2, 0.6, 0.4, 0.9]))
+    >>> found["sensitivity"], found["ppv"], round(found["auroc"], 2)
+    (0.5, 0.5, 0.83)
+    """
+    counts = confusion(y, risk >= THRESHOLD)
+    return {
+        "auroc": auroc(y, risk),
+        **{rate: float(getattr(counts, rate)) for rate in ("sensitivity", "specificity", "ppv", "npv")},
+        "matched_sensitivity": sensitivity_at_specificity(y, risk, MATCHED_SPECIFICITY),
+    }
+
+
+def _baseline_scores(split: Split, entry: Entry) -> np.ndarray:
+    if entry.recipe:
+        pipeline = build_pipeline(entry.recipe, split.seed)
+        X = pipeline[:-1].fit_transform(split.training.features, split.y)
+        if not X.shape[1]:
+            return np.full(len(split.validation.y), split.y.mean())
+        with threadpool_limits(1, user_api="openmp"):  # OpenMP's limit holds only in the thread that sets it
+            estimator = fit_estimator(pipeline[-1], X, split.y)
+            return case_scores(estimator, pipeline[:-1].transform(split.validation.features))
+    if entry.name == LOGISTIC:
+        X, unseen = (states.indicators() for states in split.states(entry.features))
+        if not X.shape[1]:
+            return np.full(len(split.validation.y), split.y.mean())
+        return case_scores(L2LogisticRegression().fit(X, split.y), unseen)
+    points = Variable("braden:total", tuple(range(2, 24)))  # so that a total is its own level
+    total = States.of(split.validation.features, [points]).levels.toarray()[:, 0]
+    below_cut = BRADEN_CUT + 0.5 - np.where(total > 0, total, BRADEN_CUT + 1)  # nobody is flagged without a score
+    return (below_cut > 0).astype(float) if entry.name == BRADEN_RULE else expit(below_cut)
