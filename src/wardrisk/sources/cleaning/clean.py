@@ -6,6 +6,7 @@ from pathlib import Path
 from wardrisk.database import Connection, literal
 from wardrisk.errors import InputError
 from wardrisk.settings.source import Delays
+from wardrisk.sources.cleaning.parquet import write_in_order
 from wardrisk.sources.cleaning.rules import CLEANINGS, known_at
 from wardrisk.sources.reading.sheets import exact_path
 from wardrisk.sources.schema import COLUMNS, TableQuality
@@ -57,11 +58,7 @@ def _write(db: Connection, table: str, path: Path) -> int:
     # Sorting brings duplicates together, so they go without the hash table that DISTINCT would build of every row.
     query = f"""SELECT {", ".join(typed.values())} FROM (FROM {rows} ORDER BY {order})
         QUALIFY ({order}) IS DISTINCT FROM lag(({order})) OVER ()"""
-    options = "FORMAT parquet, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 16000"
-    db.execute("SET preserve_insertion_order = true")
-    kept = db.execute(f"COPY ({query}) TO {literal(path)} ({options})").fetchall()[0][0]
-    db.execute("SET preserve_insertion_order = false")
-    return kept
+    return write_in_order(db, query, path)
 
 
 def _check_loss(table: str, read: int, losses: Counter[str], max_loss: float) -> None:

@@ -1,0 +1,33 @@
+"""Parquet whose bytes depend on the rows alone. DuckDB's own writer ends a row group where a thread's share ends."""
+
+from pathlib import Path
+
+from wardrisk.database import Connection
+
+ROW_GROUP = 122_880
+
+
+def write_in_order(db: Connection, query: str, path: Path) -> int:
+    """Write the rows of an ordered query, and count them."""
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetWriter
+
+    # The buffer lets DuckDB make the next rows while these are written.
+    db.execute("SET preserve_insertion_order = true; SET streaming_buffer_size = '32MB'")
+    batches = db.sql(query).to_arrow_reader(ROW_GROUP)
+    texts = [column.name for column in batches.schema if pa.types.is_string(column.type)]
+    rows, waiting = 0, pa.Table.from_batches([], batches.schema)
+    with (
+        path.open("wb") as file,
+        ParquetWriter(file, batches.schema, use_dictionary=texts, store_schema=False) as writer,
+    ):
+        for batch in batches:
+            rows += len(batch)
+            waiting = pa.concat_tables([waiting, pa.Table.from_batches([batch])])
+            while len(waiting) >= ROW_GROUP:
+                writer.write_table(waiting[:ROW_GROUP].combine_chunks())
+                waiting = waiting[ROW_GROUP:]
+        if len(waiting):
+            writer.write_table(waiting.combine_chunks())
+    db.execute("SET preserve_insertion_order = false")
+    return rows
