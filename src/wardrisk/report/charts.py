@@ -1,0 +1,78 @@
+"""Charts in one style, as SVG whose text stays text and whose bytes depend on the data alone."""
+
+import io
+import re
+import warnings
+from collections.abc import Callable
+
+import matplotlib as mpl
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.figure import Figure as Canvas
+
+from wardrisk.report.blocks import Figure
+
+INK, GREY, PALE = "#1f2933", "#66727f", "#c9d1d9"
+COLOURS = ("#1769aa", "#d9730d", "#14866d", "#9b51b0", "#c23b4b", "#7a6a1f", "#3aa6c9", "#d26aa5", "#52606d")
+FONTS = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif"
+STYLE: dict = {
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "font.size": 9.5,
+    "text.color": INK,
+    "axes.prop_cycle": mpl.cycler(color=COLOURS),
+    "axes.edgecolor": PALE,
+    "axes.labelcolor": INK,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#edf0f3",
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+    "xtick.major.pad": 5,
+    "ytick.major.pad": 5,
+    "lines.linewidth": 1.7,
+    "lines.markersize": 4,
+    "legend.frameon": False,
+    "legend.fontsize": 9,
+    "legend.handlelength": 1.4,
+}
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")  # XML cannot hold these
+
+
+def chart(
+    name: str,
+    title: str,
+    note: str,
+    draw: Callable[..., object],
+    size: tuple[float, float] = (4.6, 3.4),
+    panels: int = 1,
+    margins: tuple[float, float] | None = (0.7, 0.55),
+) -> Figure:
+    """Call `draw` with one Axes for each panel, side by side.
+
+    `size` is in inches, and so are the left and bottom `margins`. None fits them to the labels, in twice the time.
+    """
+    with mpl.rc_context(), warnings.catch_warnings():
+        mpl.rcdefaults()
+        mpl.rcParams.update(STYLE | {"svg.hashsalt": name})
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the reader's browser picks the font
+        canvas = Canvas(size, layout=None if margins else "constrained")
+        if margins:
+            width, height = size
+            top = 1 - (0.12 if panels == 1 else 0.3) / height
+            canvas.subplots_adjust(margins[0] / width, margins[1] / height, 1 - 0.22 / width, top, wspace=0.28)
+        draw(*canvas.subplots(1, panels, squeeze=False)[0])
+        text = io.StringIO()
+        FigureCanvasSVG(canvas).print_svg(text) if margins else canvas.savefig(text, format="svg")
+    svg = re.sub(r"'DejaVu Sans'[^;\"<>]*sans-serif", FONTS, text.getvalue())
+    return Figure(name, title, embeddable(svg), note, wide=size[0] > 6)
+
+
+def embeddable(svg: str) -> str:
+    """Drop what cannot stand in a page beside other drawings: the prologue, dated metadata and repeated ids."""
+    svg = re.sub(r"<metadata>.*?</metadata>|<!--.*?-->", "", svg[svg.index("<svg") :], flags=re.DOTALL)
+    return _CONTROL.sub(" ", re.sub(r'<g id="[^"]*"', "<g", svg))
