@@ -7,13 +7,14 @@ from pathlib import Path
 
 import pytest
 
+from tests.hospital import CONF, Hospital
 from wardrisk.commands.compose import compose_settings
 from wardrisk.commands.init import write_workspace
 from wardrisk.commands.overrides import parsed
 from wardrisk.files import write_json
 from wardrisk.outputs import Outputs
+from wardrisk.ward.stored import StoredModel
 
-CONF = Path(__file__).parents[1] / "conf"
 BIN = Path(sys.executable).parent
 STAGES = ("tables", "cohort", "features", "tune", "train")
 
@@ -54,6 +55,21 @@ def trained(tmp_path_factory):
         return outputs, settings
 
     return run
+
+
+@pytest.fixture
+def hospital(tmp_path):
+    return Hospital(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def stored(trained):
+    """A model as the registry would hold it."""
+
+    def load(study, model, *overrides):
+        return StoredModel.of(*trained(study, *overrides), model, {"split": "its own"}, "test")
+
+    return load
 
 
 class Workspace:

@@ -10,11 +10,12 @@ if TYPE_CHECKING:
 
 __all__ = ["BayesianNetworkClassifier", "L2LogisticRegression", "logistic_path"]
 
-# The libraries read these as they are imported, and by default call home or log the user's lock files.
+# The libraries read these as they are imported, and by default call home, draw bars or log the user's lock files.
 os.environ.update(
     DVC_NO_ANALYTICS="1",
     HF_HUB_DISABLE_TELEMETRY="1",
     MLFLOW_DISABLE_TELEMETRY="true",
+    MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR="false",
     MLFLOW_LOG_UV_FILES="false",
     MLFLOW_MODEL_CATALOG_URI="",
     MLFLOW_UV_AUTO_DETECT="false",

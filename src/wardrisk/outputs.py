@@ -9,8 +9,10 @@ class Outputs:
         self.workspace = workspace
         self.store = workspace / "mlruns"
         self.scores = workspace / "scores" / study
+        self.history = self.scores / "history"
 
         self.scratch = workspace / ".wardrisk" / study
+        self.spill = workspace / "data" / ".scratch" / study  # for working copies of patients' rows
         self.stages = self.scratch / "stages"
         self.settings = self.scratch / "settings.json"
 
@@ -32,4 +34,5 @@ class Outputs:
         self.reports = workspace / "reports" / study
         self.metrics = self.reports / "metrics.json"
         self.report = self.reports / "index.html"
+        self.monitor_page = self.reports / "monitor.html"
         self.figures = self.reports / "figures"

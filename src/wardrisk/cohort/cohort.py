@@ -1,10 +1,12 @@
 """A study's cohort: one row a prediction, with its outcome and what the report describes it by."""
 
+from datetime import datetime
+
 import numpy as np
 import pandas as pd
 
 from wardrisk.cohort.eligibility import add_index_rows, add_stays, apply_rules, happened_by, rules
-from wardrisk.database import Connection
+from wardrisk.database import Connection, literal
 from wardrisk.settings.study import Evidence, Study
 
 # Clinicians already suspect the infection: it is being treated by the gut, or would count as a recurrence.
@@ -27,11 +29,11 @@ COHORT = """
 """
 
 
-def select_cohort(db: Connection, study: Study) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the cohort, ordered by admission and index time, and its attrition."""
+def select_cohort(db: Connection, study: Study, now: datetime | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the cohort, ordered by admission and index time, and its attrition. With `now`, open stays count."""
     add_stays(db, study)
-    removed = apply_rules(db, rules(study))
-    add_index_rows(db, _index_times(study))
+    removed = apply_rules(db, rules(study, now))
+    add_index_rows(db, index_times(study, now))
     by_codes = study.outcome.by == Evidence.codes
     outcome, time = ("coded", "NULL") if by_codes else ("outcome_time IS NOT NULL", "outcome_time")
     query = COHORT.format(outcome=outcome, time=time, suspected=SUSPECTED)
@@ -42,12 +44,14 @@ def select_cohort(db: Connection, study: Study) -> tuple[pd.DataFrame, pd.DataFr
     return _shuffled(cohort, study.split.seed) if study.shuffle_outcomes else cohort, attrition
 
 
-def _index_times(study: Study) -> str:
+def index_times(study: Study, now: datetime | None) -> str:
+    """SQL for the times at which each eligible stay gets a prediction."""
     if not study.daily:
         return "SELECT admission_id, first_index AS index_time FROM eligible"
+    last = f"coalesce(episode_end, {literal(now)})" if now else "episode_end"
     return f"""
         SELECT admission_id, index_time
-        FROM (SELECT *, unnest(generate_series(first_index, episode_end, INTERVAL 1 DAY)) AS index_time FROM eligible)
+        FROM (SELECT *, unnest(generate_series(first_index, {last}, INTERVAL 1 DAY)) AS index_time FROM eligible)
         WHERE ({happened_by(study, "outcome_time", "index_time")}) IS NOT TRUE
     """
 

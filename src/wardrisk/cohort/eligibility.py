@@ -15,11 +15,11 @@ class Rule(NamedTuple):
     when: str  # SQL over the table `stays`
 
 
-# A move from one ICU bed to another continues the episode, even if the two rows' clocks leave a few minutes between.
+# A move from one ICU bed to another continues the episode, even where one row ends at 13:59 and the next begins at 14:00.
 FIRST_ICU_EPISODE = """
     WITH beds AS (
         SELECT admission_id, start_time, coalesce(end_time, 'infinity') AS until,
-               start_time - INTERVAL 15 MINUTE > max(until) OVER earlier AS begins_another
+               start_time - INTERVAL 1 MINUTE > max(until) OVER earlier AS begins_another
         FROM locations WHERE icu
         WINDOW earlier AS (PARTITION BY admission_id ORDER BY start_time, until ROWS UNBOUNDED PRECEDING
                            EXCLUDE CURRENT ROW)
@@ -103,7 +103,7 @@ def happened_by(study: Study, time: str, index_time: str) -> str:
 
 
 def rules(study: Study, now: datetime | None = None) -> list[Rule]:
-    """The exclusions, in order: for a cohort, or for scoring at `now` from the records as they then stood."""
+    """The exclusions, in order: for a cohort, or with open stays too, from the records as they stood at `now`."""
     place = "the ICU" if study.anchor == Anchor.icu else "hospital"
     found = []
     if study.start and not now:
@@ -123,7 +123,6 @@ def rules(study: Study, now: datetime | None = None) -> list[Rule]:
     if not study.min_stay or duration(study.min_stay) < duration(study.predict_at):
         found.append(Rule(f"left {place} before the index time", "episode_end < first_index"))
     if now:
-        found.append(Rule("outcome already known", "outcome_time IS NOT NULL"))
         found.append(Rule("index time not yet reached", f"first_index > {literal(now)}"))
     return found + _present_at_index(study)
 

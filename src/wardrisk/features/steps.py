@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from wardrisk.evaluation.association import two_by_two
 from wardrisk.features.matrix import MEASUREMENTS, FeatureMatrix
-from wardrisk.features.variables import States, Variable
+from wardrisk.features.variables import States, Variable, quantile_edges
 
 
 def matches(name: str, patterns: Sequence[str]) -> bool:
@@ -42,19 +42,6 @@ class Discretizer(TransformerMixin, BaseEstimator):
         if self.edges and name in self.edges:
             return Variable(name, tuple(sorted(map(float, set(self.edges[name])))))
         return Variable(name, quantile_edges(X.values.data[X.values.indices == column], self.bins))
-
-
-def quantile_edges(values: np.ndarray, bins: int) -> tuple[float, ...]:
-    """Begin a bin just above each quantile, so that a common lowest value gets a bin to itself.
-
-    >>> quantile_edges(np.array([0, 0, 0, 0, 0, 0, 0, 1, 2, 3]), bins=2)
-    (1.0,)
-    """
-    distinct = np.unique(values)
-    above = np.arange(1, len(distinct))
-    if len(distinct) > bins:
-        above = np.searchsorted(distinct, np.quantile(values, np.arange(1, bins) / bins, method="lower"), "right")
-    return tuple(float(edge) for edge in distinct[np.unique(above.clip(max=len(distinct) - 1))])
 
 
 class _Selection(TransformerMixin, BaseEstimator):

@@ -84,3 +84,16 @@ class States:
 
 
 _NO_YES = pd.CategoricalDtype(["no", "yes"])
+
+
+def quantile_edges(values: np.ndarray, bins: int) -> tuple[float, ...]:
+    """Begin a bin just above each quantile, so that a common lowest value gets a bin to itself.
+
+    >>> quantile_edges(np.array([0, 0, 0, 0, 0, 0, 0, 1, 2, 3]), bins=2)
+    (1.0,)
+    """
+    distinct = np.unique(values)
+    above = np.arange(1, len(distinct))
+    if len(distinct) > bins:
+        above = np.searchsorted(distinct, np.quantile(values, np.arange(1, bins) / bins, method="lower"), "right")
+    return tuple(float(edge) for edge in distinct[np.unique(above.clip(max=len(distinct) - 1))])

@@ -10,7 +10,6 @@ from wardrisk.errors import InputError
 from wardrisk.files import read_json, replacing, write_json
 from wardrisk.outputs import Outputs
 from wardrisk.settings.settings import Settings
-from wardrisk.settings.study import Evidence
 
 PACKAGE = Path(__file__).parents[1]
 FITTING = ("features/matrix.py", "features/steps.py", "features/variables.py", "models", "evaluation", "training")
@@ -36,7 +35,7 @@ def write_dependencies(outputs: Outputs, settings: Settings) -> None:
         "tables": {"source": _without(source, "path"), "files": _hashes(source_files(settings.source), outputs)},
         "cohort": {
             "study": cohort,
-            "coding_delay": source["delays"]["coding"] if settings.study.outcome.by == Evidence.codes else None,
+            "wait": str(settings.study.outcome.wait(settings.source.delays)),
             "vocabulary": _hashes(_vocabulary_files(settings), outputs),
         },
         "features": {"study": _without(cohort, "split"), "features": sorted(study["features"])},

@@ -44,15 +44,24 @@ def fingerprint(outputs: Outputs, stage: str) -> str:
     return hashlib.sha256(json.dumps(hashes).encode()).hexdigest()[:16]
 
 
-def lineage(outputs: Outputs, settings: Settings, stage: str) -> Lineage:
+def data_hashes(outputs: Outputs, trained: bool = False) -> dict[str, str]:
     entries = locked(outputs)
-    stages = ["tables", "cohort", "features", *(["train"] if stage in ("train", "report") else [])]
-    hashes = {out["path"].rpartition("/")[2]: out["md5"] for name in stages for out in entries[name]["outs"]}
+    stages = ["tables", "cohort", "features", *(["train"] if trained else [])]
+    hashes = {
+        out["path"].rpartition("/")[2]: out["md5"]
+        for name in stages
+        if name in entries
+        for out in entries[name]["outs"]
+    }
+    return {label: hashes[name] for name, label in VERSIONED.items() if name in hashes}
+
+
+def lineage(outputs: Outputs, settings: Settings, stage: str) -> Lineage:
     return Lineage(
         fingerprint=fingerprint(outputs, stage),
         config=described(settings),
         code_version=code_version(),
-        hashes={label: hashes[name] for name, label in VERSIONED.items() if name in hashes},
+        hashes=data_hashes(outputs, trained=stage in ("train", "report")),
         synthetic=read_provenance(outputs.tables).synthetic,
     )
 

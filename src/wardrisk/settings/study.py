@@ -1,6 +1,7 @@
 """A study: who is eligible, when the prediction is made, what counts as the outcome, and how it is validated."""
 
 from dataclasses import dataclass, field
+from datetime import timedelta
 from enum import StrEnum, auto
 from typing import Annotated, Any
 
@@ -8,6 +9,7 @@ from pydantic import Field
 
 from wardrisk.errors import InputError
 from wardrisk.settings.duration import duration, moment
+from wardrisk.settings.source import Delays
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
@@ -57,6 +59,10 @@ class Outcome:
             raise InputError(
                 f"study.outcome.stages holds {min(unknown)!r}. Choose from 1 to 4, unstageable, deep tissue, unstaged."
             )
+
+    def wait(self, delays: Delays) -> timedelta:
+        """How long after discharge a stay's outcome is in."""
+        return duration(delays.coding) if self.by == Evidence.codes else timedelta(0)
 
 
 @dataclass

@@ -55,8 +55,7 @@ class Store:
     def bury_dead_runs(self) -> None:
         """Mark this workspace's unfinished runs as killed. Call it holding the workspace, so that none is alive."""
         for run in self._search(f"tags.workspace = '{self._workspace}' AND status = 'RUNNING'"):
-            if run.data.tags["kind"] not in ("monitor",):
-                self._abandon(run.info.run_id, "KILLED")
+            self._abandon(run.info.run_id, "KILLED")
 
     @contextmanager
     def run(

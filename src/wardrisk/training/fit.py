@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
@@ -16,13 +15,12 @@ from wardrisk.models.network.classifier import BayesianNetworkClassifier
 from wardrisk.settings.model import Recipe
 from wardrisk.training.folds import Parameters, cross_validate
 from wardrisk.training.recipes import build_pipeline, case_scores, fit_estimator, to_learn_from, to_predict
+from wardrisk.training.reference import patients_by_level, reference_of
 from wardrisk.training.risk_model import Networks, RiskModel, Weights, calibrated
 from wardrisk.training.rows import Rows
-from wardrisk.training.summary import FitSummary, Reference, Robustness
+from wardrisk.training.summary import FitSummary, Robustness
 
 ROBUSTNESS_SAMPLES = 50
-REFERENCE_SHARE = 0.25  # the latest stays have the fullest history, as new ones will
-REFERENCE_STAYS = 3000  # unless that would leave fewer than this
 
 
 @dataclass(frozen=True)
@@ -51,6 +49,7 @@ def fit_recipe(recipe: Recipe, parameters: Parameters, rows: Rows, alert_rate: f
 
     predictor = None if recipe.carry_forward else _as_data(estimator)
     indicators = States.of(rows.features, variables).indicators()
+    model = predictor and RiskModel(variables, predictor, out_of_fold.calibration, threshold)
     summary = FitSummary(
         title=recipe.title,
         parameters=parameters,
@@ -59,11 +58,10 @@ def fit_recipe(recipe: Recipe, parameters: Parameters, rows: Rows, alert_rate: f
         calibration=out_of_fold.calibration,
         stored=predictor is not None,
         robustness=_robustness(estimator, X, y) if isinstance(estimator, BayesianNetworkClassifier) else None,
-        reference=_reference(rows, indicators, out_of_fold.risk, threshold),
-        patients=_patients_by_level(indicators, rows.cohort.patient_id),
+        reference=reference_of(rows, indicators, model.risk(rows.features) if model else out_of_fold.risk, threshold),
+        patients=patients_by_level(indicators, rows.cohort.patient_id),
         **out_of_fold.metrics,
     )
-    model = predictor and RiskModel(variables, predictor, out_of_fold.calibration, threshold)
     return Fit(recipe, pipeline, model, summary)
 
 
@@ -81,18 +79,3 @@ def _robustness(network: BayesianNetworkClassifier, X: pd.DataFrame, y: pd.Serie
         (parent, child, resampled.arc_frequency_.get((parent, child), 0)) for parent, child in network.network_.arcs
     ]
     return Robustness(len(resampled.networks_), network.markov_blanket_, arcs, resampled.blanket_frequency_)
-
-
-def _patients_by_level(indicators: csr_array, patient_ids: pd.Series) -> list[int]:
-    patients, labels = pd.factorize(patient_ids)
-    membership = csr_array((np.ones(len(patients)), (patients, np.arange(len(patients)))), (len(labels), len(patients)))
-    return np.bincount((membership @ indicators).indices, minlength=indicators.shape[1]).tolist()
-
-
-def _reference(rows: Rows, indicators: csr_array, risk: np.ndarray, threshold: float) -> Reference:
-    firsts = np.unique(rows.first_of_stay)
-    by_time = firsts[np.argsort(rows.cohort.index_time.to_numpy()[firsts], kind="stable")]
-    latest = by_time[-max(REFERENCE_STAYS, round(REFERENCE_SHARE * len(firsts))) :]
-    levels = np.bincount(indicators[latest].indices, minlength=indicators.shape[1])
-    deciles = np.quantile(risk[latest], np.arange(1, 10) / 10)
-    return Reference(len(latest), levels.tolist(), deciles.tolist(), int((risk[latest] >= threshold).sum()))

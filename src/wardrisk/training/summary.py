@@ -1,6 +1,10 @@
 """What tuning and training leave for the report and the tracker. No patient appears in it."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Self
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass
@@ -25,7 +29,8 @@ class Reference:
 
     stays: int
     levels: list[int] = field(repr=False)  # stays with each level of each variable, in the model's order
-    risk_deciles: list[float]  # out of fold
+    risk_edges: list[float]  # near the deciles
+    risk_counts: list[int]
     alerts: int
 
 
@@ -43,6 +48,11 @@ class FitSummary:
     reference: Reference
     patients: list[int] = field(repr=False)  # training patients with each level of each variable, in the model's order
 
+    @property
+    def metrics(self) -> dict[str, float]:
+        """The figures that stand beside the validation metrics."""
+        return {key: getattr(self, key) for key in ("threshold", "cv_log_loss", "cv_auroc", "variables")}
+
 
 @dataclass
 class Training:
@@ -51,6 +61,13 @@ class Training:
     ended: str  # the midnight by which every training stay had ended
     last_period: int | None  # where the dates are not true
     models: dict[str, FitSummary]
+
+    @classmethod
+    def of(cls, cohort: "pd.DataFrame", models: dict[str, FitSummary]) -> Self:
+        stays = cohort.drop_duplicates("admission_id")
+        ended = stays.discharge_time.max().ceil("D").isoformat()
+        last_period = int(stays.period.max()) if stays.period.notna().any() else None
+        return cls(len(stays), int(stays.outcome.sum()), ended, last_period, models)
 
     @property
     def best(self) -> str:

@@ -18,7 +18,7 @@ MEASURES = {
 
 
 def model_card(facts: Facts) -> str:
-    study, fit, metrics = facts.study, facts.training.models[facts.name], facts.metrics
+    study, fit, metrics = facts.study, facts.fit, facts.metrics
     limits = [
         facts.synthetic and "It learned from SYNTHETIC data, and refuses any other.",
         study.unusable_because and f"It must not score patients: {study.unusable_because}.",

@@ -1,9 +1,10 @@
 """Everything that scoring needs, kept with a model as data, so that today's conf/ has no say in it."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from typing import Self
+
+import pandas as pd
 
 from wardrisk.cohort.eligibility import required_tables
 from wardrisk.cohort.split import SplitSummary
@@ -14,9 +15,9 @@ from wardrisk.outputs import Outputs
 from wardrisk.settings.settings import Settings
 from wardrisk.settings.source import Delays
 from wardrisk.settings.study import Study
-from wardrisk.sources.schema import Provenance, read_provenance
+from wardrisk.sources.schema import read_provenance
 from wardrisk.training.risk_model import RiskModel
-from wardrisk.training.summary import Training
+from wardrisk.training.summary import FitSummary, Training
 from wardrisk.vocabulary.vocabulary import Vocabulary
 
 
@@ -40,8 +41,15 @@ class Facts:
     recalibrated: str | None = None  # on what, in words
 
     @property
-    def trained_until(self) -> datetime:
-        return datetime.fromisoformat(self.training.ended)
+    def fit(self) -> FitSummary:
+        return self.training.models[self.name]
+
+    def unseen(self, cohort: pd.DataFrame) -> pd.Series:
+        """Which rows are of stays that began after the training data ended. Without an order in time, none is."""
+        if self.calendar == "true":
+            return cohort.admit_time >= pd.Timestamp(self.training.ended)
+        last = self.training.last_period
+        return cohort.period.astype(float) > (float("inf") if last is None else last)
 
 
 @dataclass(frozen=True)
@@ -52,7 +60,7 @@ class StoredModel:
 
     @classmethod
     def of(cls, outputs: Outputs, settings: Settings, name: str, hashes: dict[str, str], code_version: str) -> Self:
-        provenance: Provenance = read_provenance(outputs.tables)
+        provenance = read_provenance(outputs.tables)
         training = read_typed(outputs.training, Training)
         training.models = {name: training.models[name]}
         facts = Facts(

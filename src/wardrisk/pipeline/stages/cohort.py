@@ -1,7 +1,5 @@
 """Select the cohort and split it."""
 
-from datetime import timedelta
-
 from wardrisk.cohort.cohort import select_cohort
 from wardrisk.cohort.eligibility import require_tables
 from wardrisk.cohort.lookups import add_lookups
@@ -10,24 +8,21 @@ from wardrisk.database import connect
 from wardrisk.features.feeds import extract_span
 from wardrisk.files import write_json, write_parquet, write_text
 from wardrisk.outputs import Outputs
-from wardrisk.settings.duration import duration
 from wardrisk.settings.settings import Settings
-from wardrisk.settings.study import Evidence
 from wardrisk.sources.schema import open_tables
 from wardrisk.vocabulary.vocabulary import Vocabulary
 
 
-def run(outputs: Outputs, settings: Settings) -> None:
+def run(outputs: Outputs, settings: Settings, vocabulary: Vocabulary | None = None) -> None:
     study = settings.study
-    vocabulary = Vocabulary.load(outputs.workspace / settings.vocabulary if settings.vocabulary else None)
-    with connect(outputs.scratch) as db:
+    vocabulary = vocabulary or Vocabulary.load(outputs.workspace / settings.vocabulary if settings.vocabulary else None)
+    with connect(outputs.spill) as db:
         provenance = open_tables(db, outputs.tables)
         require_tables(study, provenance)
         add_lookups(db, study.outcome, vocabulary)
         cohort, attrition = select_cohort(db, study)
         end = extract_span(db)[1] if provenance.calendar == "true" else None
-    delay = duration(settings.source.delays.coding) if study.outcome.by == Evidence.codes else timedelta(0)
-    split, summary = split_cohort(cohort, study.split, end, delay)
+    split, summary = split_cohort(cohort, study.split, end, study.outcome.wait(settings.source.delays))
 
     vocabulary.save(outputs.vocabulary)
     write_parquet(outputs.cohort, cohort)

@@ -9,7 +9,7 @@ from wardrisk.features.extract import extract_features
 from wardrisk.features.feeds import usual_feeds
 from wardrisk.features.groups import queries_of
 from wardrisk.features.matrix import KEY
-from wardrisk.features.summary import FeatureSummary
+from wardrisk.features.summary import FeatureSummary, checksum
 from wardrisk.files import replacing, write_json
 from wardrisk.outputs import Outputs
 from wardrisk.settings.settings import Settings
@@ -20,7 +20,7 @@ from wardrisk.vocabulary.vocabulary import Vocabulary
 
 def run(outputs: Outputs, settings: Settings) -> None:
     keys = pd.read_parquet(outputs.cohort, columns=KEY)
-    with connect(outputs.scratch) as db:
+    with connect(outputs.spill) as db:
         provenance = open_tables(db, outputs.tables)
         add_lookups(db, settings.study.outcome, Vocabulary.read(outputs.vocabulary))
         add_stays(db, settings.study)
@@ -30,4 +30,4 @@ def run(outputs: Outputs, settings: Settings) -> None:
         feeds = usual_feeds(db, provenance)
     with replacing(outputs.features) as scratch:
         features.write(scratch, keys)
-    write_json(outputs.feature_summary, FeatureSummary(yields, feeds))
+    write_json(outputs.feature_summary, FeatureSummary(yields, feeds, sorted(map(checksum, features.names))))

@@ -27,8 +27,7 @@ def run(outputs: Outputs, settings: Settings) -> None:
 
     validation = Validation(unseen.cohort, settings.seed)
     metrics = {
-        name: flattened(validation.judge(risks[name]).estimates(fit.summary.threshold))
-        | {key: getattr(fit.summary, key) for key in ("threshold", "cv_log_loss", "cv_auroc", "variables")}
+        name: flattened(validation.judge(risks[name]).estimates(fit.summary.threshold)) | fit.summary.metrics
         for name, fit in fits.items()
     }
     with replacing(outputs.models) as folder:
@@ -36,15 +35,7 @@ def run(outputs: Outputs, settings: Settings) -> None:
         for name, fit in fits.items():
             if fit.model:
                 fit.model.write(folder / f"{name}.json")
-    stays, last_period = rows.cohort.drop_duplicates("admission_id"), rows.cohort.period.max()
-    training = Training(
-        stays=len(stays),
-        cases=int(stays.outcome.sum()),
-        ended=stays.discharge_time.max().ceil("D").isoformat(),
-        last_period=None if pd.isna(last_period) else int(last_period),
-        models={name: fit.summary for name, fit in fits.items()},
-    )
-    write_json(outputs.training, training)
+    write_json(outputs.training, Training.of(rows.cohort, {name: fit.summary for name, fit in fits.items()}))
     write_parquet(
         outputs.predictions, pd.concat(unseen.cohort[KEY].assign(model=name, risk=risks[name]) for name in fits)
     )

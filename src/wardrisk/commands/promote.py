@@ -1,0 +1,90 @@
+"""`promote`: move the alias `champion`, if the challenger passes the gate."""
+
+import getpass
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from wardrisk.commands.overrides import parsed, study_name, take_options
+from wardrisk.errors import InputError, Refused
+from wardrisk.files import read_typed
+from wardrisk.outputs import Outputs
+from wardrisk.pipeline.versions import data_hashes, fingerprint
+from wardrisk.pipeline.workspace import holding
+from wardrisk.terminal import console
+from wardrisk.training.summary import Training
+
+if TYPE_CHECKING:
+    from wardrisk.tracking.registry import Registry
+
+
+@dataclass
+class Options:
+    model: str | None = None
+    run: str | None = None
+    version: int | None = None
+    force: bool = False
+
+    def __post_init__(self) -> None:
+        if sum(choice is not None for choice in (self.model, self.run, self.version)) > 1:
+            raise InputError("Give one of model=, run= and version=, not several.")
+
+
+def main(arguments: list[str]) -> None:
+    given = parsed(arguments)
+    options = take_options(Options, given, "study")
+    outputs = Outputs(study_name(given))
+    with holding():
+        promote(outputs, options)
+
+
+def promote(outputs: Outputs, options: Options) -> None:
+    from wardrisk.tracking.registry import Registry
+    from wardrisk.tracking.store import Store
+    from wardrisk.ward.gate import Verdict, judge_challenger
+
+    registry = Registry(Store(outputs.store, outputs.study))
+    version = None if options.version is None else registry.version(options.version)
+    run_id = version.run_id if version else options.run or _trained_run(registry, outputs, options.model)
+    challenger, champion = registry.load_usable(run_id), registry.champion()
+    name = f"{outputs.study}: {challenger.facts.name}"
+    if champion and champion.run_id == run_id and (not version or version.version == champion.version):
+        console.print(f"{name} is already the champion, as version {champion.version}. Nothing changed.")
+        return
+
+    if version:
+        verdict = Verdict([], ["It was chosen by its version number, without a comparison."])
+    else:
+        rival = champion and registry.load(champion.run_id)
+        rival = None if rival and rival.facts.study.unusable_because else rival  # made champion in the UI
+        verdict = judge_challenger(challenger, rival, outputs, data_hashes(outputs).get("split"))
+    for finding in verdict.findings:
+        console.print(f"  {finding}")
+    objections = "".join(f"\n  {objection}" for objection in verdict.objections)
+    if objections and not options.force:
+        raise Refused(f"{name} was not promoted:{objections}\nforce=true overrides this, on the record.")
+
+    version = version or registry.register(run_id, challenger)
+    record = {
+        "promoted_at": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+        "promoted_by": getpass.getuser(),
+        "replaced_version": str(champion.version) if champion else "none",
+        "rollback" if options.version else "gate": " ".join(verdict.findings + verdict.objections),
+    }
+    registry.crown(version, record | ({"forced": "true"} if objections else {}))
+    forced = f" It was forced, against:{objections}" if objections else ""
+    console.print(f"{name} is now the champion, as version {version.version}.{forced}")
+
+
+def _trained_run(registry: "Registry", outputs: Outputs, model: str | None) -> str:
+    """Find the run of the named model, or of the best by cross-validation, among those last trained here."""
+    runs = registry.store.finished("model", fingerprint(outputs, "train"))
+    training = read_typed(outputs.training, Training)
+    model = model or training.best
+    if model not in training.models:
+        raise InputError(f"Study {outputs.study} has no model {model!r}. Choose from: {', '.join(training.models)}.")
+    if model not in runs:
+        raise Refused(
+            f"The last run of {outputs.study} did not finish. Run `wardrisk run study={outputs.study}` first."
+        )
+    return runs[model].info.run_id

@@ -1,0 +1,60 @@
+"""`score at=TIME out=FILE`: the champion's risk for every eligible patient in hospital."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from wardrisk.commands.extract import named_source, time_asked, use_delays
+from wardrisk.commands.overrides import Overrides, parsed, take_options
+from wardrisk.errors import InputError
+from wardrisk.outputs import Outputs
+from wardrisk.pipeline.workspace import holding
+from wardrisk.terminal import console
+
+
+@dataclass
+class Options:
+    out: Path | None = None
+    at: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.out and (self.out.suffix.lower() not in (".csv", ".parquet", ".html") or self.out.is_dir()):
+            raise InputError(f"out is {str(self.out)!r}. Name a file that ends in .csv, .parquet or .html.")
+
+
+def main(arguments: list[str]) -> None:
+    given = parsed(arguments)
+    score(given, take_options(Options, given, "study", "source"))
+
+
+def score(given: Overrides, options: Options) -> Path:
+    name, source = named_source(given)
+    at, outputs = time_asked(options.at, source), Outputs(name)
+    out = options.out.expanduser() if options.out else outputs.scores / "ward-list.html"
+
+    from wardrisk.features.feeds import SPARSE_WINDOW
+    from wardrisk.tracking.registry import Registry
+    from wardrisk.tracking.store import Store
+    from wardrisk.ward.lists import write_scores
+    from wardrisk.ward.records import extract_for
+    from wardrisk.ward.scoring import score_patients
+
+    with holding(f"score-{name}"):  # not the workspace, so that training never costs a ward its list
+        registry = Registry(Store(outputs.store, name))
+        version = registry.version()
+        stored = registry.load_usable(version.run_id)
+        use_delays(source, stored.facts.delays, given)
+        with extract_for(stored, source, at - SPARSE_WINDOW, outputs.spill.with_suffix(".score")) as (db, provenance):
+            scores = score_patients(db, provenance, stored, str(version.version), at)
+        write_scores(scores, stored.facts, outputs.history / f"{at:%Y-%m-%dT%H%M%S}-v{version.version}.parquet")
+        write_scores(scores, stored.facts, out)
+
+    patients = scores.patients
+    console.print(
+        f"{name}: scored {len(patients):,} {'SYNTHETIC ' * scores.synthetic}patients at {at:%Y-%m-%d %H:%M} "
+        f"with version {version.version}; {patients.high_risk.sum():,} are high risk. Wrote {out}."
+    )
+    for reason, count in scores.not_scored.items():
+        console.print(f"  {count:,} not scored: {reason}")
+    for kind, count in scores.new_names.items():
+        console.print(f"  new since training, and so not counted in any risk: {kind} ({count:,})")
+    return out

@@ -1,0 +1,31 @@
+"""`serve`: serve the champion through MLflow's own server, on loopback."""
+
+from dataclasses import dataclass
+
+from wardrisk.commands.overrides import parsed, study_name, take_options
+from wardrisk.commands.ui import Port
+from wardrisk.outputs import Outputs
+from wardrisk.terminal import console
+from wardrisk.tracking.servers import HOST, serve_model
+
+
+@dataclass
+class Options:
+    port: Port = 5001
+
+
+def main(arguments: list[str]) -> None:
+    given = parsed(arguments)
+    port = take_options(Options, given, "study").port
+    outputs = Outputs(study_name(given))
+
+    from wardrisk.tracking.registry import Registry
+    from wardrisk.tracking.store import Store
+
+    registry = Registry(Store(outputs.store, outputs.study))
+    version = registry.version()
+    label = ", trained on SYNTHETIC data," * registry.load_usable(version.run_id).facts.synthetic
+    console.print(
+        f"Version {version.version} of {outputs.study}{label} will answer at http://{HOST}:{port}/invocations."
+    )
+    serve_model(registry.store.uri, outputs.study, str(version.version), port)

@@ -1,0 +1,103 @@
+"""The registered model named after a study: its versions, and the alias `champion`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import yaml
+from mlflow.entities import Run
+from mlflow.entities.model_registry import ModelVersion
+from mlflow.exceptions import MlflowException
+
+from wardrisk.errors import InputError, Refused
+from wardrisk.tracking.pyfunc import DATA
+from wardrisk.tracking.store import Store
+from wardrisk.ward.card import model_card
+from wardrisk.ward.stored import StoredModel
+
+ALIAS = "champion"
+NOT_FOUND = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
+
+
+class Registry:
+    def __init__(self, store: Store) -> None:
+        self.store, self.client, self.name = store, store.client, store.study
+
+    def champion(self) -> ModelVersion | None:
+        try:
+            return self.client.get_model_version_by_alias(self.name, ALIAS)
+        except MlflowException as error:
+            if error.error_code in NOT_FOUND:
+                return None
+            raise
+
+    def versions(self) -> dict[int, ModelVersion]:
+        return {int(found.version): found for found in self.client.search_model_versions(f"name = '{self.name}'")}
+
+    def version(self, number: int | None = None) -> ModelVersion:
+        """A version by its number, or else the champion."""
+        if number is None:
+            if champion := self.champion():
+                return champion
+            raise InputError(f"Study {self.name} has no champion. Run `wardrisk promote study={self.name}`.")
+        versions = self.versions()
+        if number not in versions:
+            listed = ", ".join(map(str, sorted(versions))) or "none"
+            raise InputError(f"The model {self.name} has no version {number}. Its versions are: {listed}.")
+        return versions[number]
+
+    def run(self, run_id: str) -> Run:
+        try:
+            return self.client.get_run(run_id)
+        except MlflowException as error:
+            if error.error_code in NOT_FOUND:
+                raise InputError(f"There is no run {run_id!r}. Copy a model run's ID from the MLflow UI.") from None
+            raise
+
+    def load(self, run_id: str) -> StoredModel:
+        """Read a run's model from its data files. Its bundled code is never run."""
+        run = self.run(run_id)
+        if run.info.status != "FINISHED":
+            raise Refused(f"The run {run.info.run_name!r} did not finish ({run.info.status}). Run the study again.")
+        if run.data.tags.get("stored") != "true":
+            raise Refused(
+                f"The run {run.info.run_name!r} holds no stored model. Only logistic regressions and networks are "
+                "stored as data; the other models are for comparison."
+            )
+        with TemporaryDirectory() as scratch:
+            return StoredModel.read(Path(self.client.download_artifacts(run_id, DATA, scratch)))
+
+    def load_usable(self, run_id: str) -> StoredModel:
+        stored = self.load(run_id)
+        if reason := stored.facts.study.unusable_because:
+            raise Refused(
+                f"The model {stored.facts.name} of {stored.facts.study.name} must not score patients, as {reason}."
+            )
+        return stored
+
+    def config(self, run_id: str) -> dict[str, Any]:
+        with TemporaryDirectory() as scratch:
+            return yaml.safe_load(Path(self.client.download_artifacts(run_id, "config.yaml", scratch)).read_bytes())
+
+    def register(self, run_id: str, stored: StoredModel) -> ModelVersion:
+        """Return the run's version, making it if there is none."""
+        for version in self.versions().values():
+            if version.run_id == run_id:
+                return version
+        facts = stored.facts
+        try:
+            self.client.create_registered_model(self.name, description=f"Risk of: {facts.study.title}")
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                raise
+        tags = {"model": facts.name, "synthetic": str(facts.synthetic).lower(), "threshold": stored.model.threshold}
+        tags |= {f"dvc.{name}": value for name, value in facts.hashes.items()}
+        source = f"{self.run(run_id).info.artifact_uri}/model"
+        return self.client.create_model_version(self.name, source, run_id, tags, description=model_card(facts)[:5000])
+
+    def crown(self, version: ModelVersion, record: Mapping[str, str]) -> None:
+        """Move the alias, last, so that a champion never lacks its record."""
+        for key, value in record.items():
+            self.client.set_model_version_tag(self.name, version.version, key, value[:5000])
+        self.client.set_registered_model_alias(self.name, ALIAS, version.version)

@@ -1,0 +1,73 @@
+"""Whether new stays look like those that a model learned from: its variables, its scores and its alerts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from wardrisk.evaluation.association import two_by_two
+from wardrisk.features.variables import States
+from wardrisk.training.reference import risk_histogram
+from wardrisk.training.rows import Rows
+from wardrisk.ward.stored import StoredModel
+
+# A breach must be both beyond chance and large, since with enough stays every small change is beyond chance.
+FALSE_ALARM = 0.001  # for each check, shared out among its comparisons
+VARIABLE_FACTOR = 2.5
+ALERT_FACTOR = 1.75
+MAX_SCORE_SHIFT = 0.25  # population stability index
+LEAST_FOR_SCORES = 300  # stays; with fewer, the index is mostly noise
+
+# Every patient shares these on a given day, so they swing from week to week in an unchanged hospital.
+SHARED = ("colonization_pressure:",)
+
+
+@dataclass(frozen=True)
+class Drift:
+    days: int
+    stays: int
+    variables: pd.DataFrame  # name, level, training, now (shares), before, count (stays), p, breach; most changed first
+    alerts: int
+    alerts_breach: bool
+    score_shift: float
+    score_breach: bool
+
+
+def measure_drift(stored: StoredModel, rows: Rows, days: int) -> Drift:
+    """Compare each stay's first prediction with the training reference. `rows.cohort` has their `risk`."""
+    reference, stays, risk = stored.facts.fit.reference, len(rows.cohort), rows.cohort.risk.to_numpy()
+    levels = [(v.name, "" if v.edges is None else level) for v in stored.model.variables for level in v.levels]
+    counts = np.bincount(States.of(rows.features, stored.model.variables).indicators().indices, minlength=len(levels))
+    before = np.array(reference.levels, dtype=int)
+    p, breach = _changed(counts, stays, before, reference.stays, VARIABLE_FACTOR)
+    variables = pd.DataFrame(levels, columns=["name", "level"], dtype="str").assign(
+        training=before / reference.stays, now=counts / stays, count=counts, before=before, p=p
+    )
+    variables = variables.assign(breach=breach)[~variables.name.str.startswith(SHARED)]
+
+    alerts = int((risk >= stored.model.threshold).sum())
+    _, alarm = _changed(np.array([alerts]), stays, np.array([reference.alerts]), reference.stays, ALERT_FACTOR)
+    shift = stability_index(np.array(reference.risk_counts), risk_histogram(reference.risk_edges, risk))
+    ordered = variables.sort_values(["breach", "p", "name"], ascending=[False, True, True], ignore_index=True)
+    return Drift(
+        days, stays, ordered, alerts, bool(alarm[0]), shift, shift > MAX_SCORE_SHIFT and stays >= LEAST_FOR_SCORES
+    )
+
+
+def stability_index(before: np.ndarray, now: np.ndarray) -> float:
+    """The population stability index of two histograms over the same bins.
+
+    >>> stability_index(np.array([10, 30]), np.array([10, 30]))
+    0.0
+    """
+    expected, found = ((counts + 0.5) / (counts + 0.5).sum() for counts in (before, now))
+    return float(((found - expected) * np.log(found / expected)).sum())
+
+
+def _changed(
+    now: np.ndarray, stays: int, before: np.ndarray, stays_before: int, factor: float
+) -> tuple[np.ndarray, np.ndarray]:
+    p = two_by_two(now, now + before, stays, stays + stays_before).p
+    share, share_before = now / stays, before / stays_before
+    large = (share > factor * share_before) | (share * factor < share_before)
+    return p, large & (p < FALSE_ALARM / max(len(p), 1))

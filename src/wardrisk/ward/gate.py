@@ -1,0 +1,128 @@
+"""Whether a challenger may become the champion. Each check returns its objections, in words."""
+
+from dataclasses import dataclass, field, replace
+from math import log
+
+import pandas as pd
+
+from wardrisk.cohort.cohort import select_cohort
+from wardrisk.cohort.lookups import add_lookups
+from wardrisk.cohort.split import settled_by
+from wardrisk.database import connect
+from wardrisk.errors import Refused
+from wardrisk.features.feeds import extract_span
+from wardrisk.features.matrix import KEY
+from wardrisk.outputs import Outputs
+from wardrisk.settings.duration import duration
+from wardrisk.settings.study import Study
+from wardrisk.sources.schema import open_tables
+from wardrisk.training.rows import read_cohort
+from wardrisk.training.validation import Validation, flattened
+from wardrisk.ward.records import require_suitable, rows_for
+from wardrisk.ward.stored import Facts, StoredModel
+
+LEAST_CASES = 20
+AUROC_MARGIN = 0.01
+LOG_LOSS_MARGIN = 0.01  # of the champion's
+CALIBRATION = {"calibration_slope": (2 / 3, 1.5), "calibration_intercept": (-log(1.5), log(1.5))}
+
+
+@dataclass
+class Verdict:
+    objections: list[str]
+    findings: list[str] = field(default_factory=list)
+
+
+def judge_challenger(
+    challenger: StoredModel, champion: StoredModel | None, outputs: Outputs, split: str | None
+) -> Verdict:
+    """`split` is the hash of the workspace's split. If both models were trained on it, its validation rows serve."""
+    new = challenger.facts
+    if champion is None or (champion.facts.synthetic and not new.synthetic):
+        rival = "no champion" if champion is None else "only a synthetic champion"
+        return Verdict(
+            _on_its_own(new.metrics), [f"With {rival} to compare with, it was judged on its validation stays."]
+        )
+    if objections := _differences(new, champion.facts):
+        return Verdict(objections)
+    if split is None:
+        return Verdict([f"There are no tables to compare the two on. Run `wardrisk prepare study={outputs.study}`."])
+    same_split = split == new.hashes["split"] == champion.facts.hashes["split"]
+    try:
+        rows = [_predictions(model, [new, champion.facts], outputs, same_split) for model in (challenger, champion)]
+    except Refused as refusal:
+        return Verdict([f"The two cannot be compared on the current tables. {refusal}"])
+    return _compared(rows[0].merge(rows[1][[*KEY, "risk"]], on=KEY, suffixes=("", "_champion")))
+
+
+def _on_its_own(metrics: dict[str, float]) -> list[str]:
+    objections = []
+    if not metrics.get("auroc_low", 0) > 0.5:
+        objections.append(f"Its AUROC of {metrics['auroc']:.3f} is not clearly better than chance.")
+    for key, (low, high) in CALIBRATION.items():
+        if metrics.get(f"{key}_high", high) < low or metrics.get(f"{key}_low", low) > high:
+            objections.append(
+                f"It is badly calibrated: its {key.replace('_', ' ')} is {metrics[key]:.2f} "
+                f"({metrics[f'{key}_low']:.2f} to {metrics[f'{key}_high']:.2f}), "
+                f"wholly outside {low:.2f} to {high:.2f}."
+            )
+    return objections
+
+
+def _differences(new: Facts, old: Facts) -> list[str]:
+    def moment(study: Study) -> tuple:
+        return study.anchor, duration(study.predict_at), study.daily
+
+    objections = []
+    if new.synthetic and not old.synthetic:
+        objections.append("It learned from synthetic data, and the champion from real records.")
+    if replace(new.study.outcome, treatment=None) != replace(old.study.outcome, treatment=None):
+        objections.append("It has another outcome than the champion. Give it its own study.name.")
+    if moment(new.study) != moment(old.study):
+        objections.append(
+            f"It has another index time: {new.study.index_in_words}, against the champion's "
+            f"{old.study.index_in_words}. Give it its own study.name."
+        )
+    return objections
+
+
+def _predictions(stored: StoredModel, both: list[Facts], outputs: Outputs, same_split: bool) -> pd.DataFrame:
+    """Rebuild a model's cohort and features from the current tables, for the stays that neither model has seen."""
+    study = stored.facts.study
+    with connect(outputs.spill) as db:
+        provenance = open_tables(db, outputs.tables)
+        require_suitable(stored, provenance)
+        add_lookups(db, study.outcome, stored.vocabulary)
+        cohort, _ = select_cohort(db, study)
+        fair = both[0].unseen(cohort) & both[1].unseen(cohort)
+        if same_split:
+            fair = cohort.admission_id.isin(read_cohort(outputs, "validation").admission_id)
+        elif provenance.calendar == "true":
+            fair &= settled_by(cohort, study.split, extract_span(db)[1], study.outcome.wait(stored.facts.delays))
+        rows = rows_for(db, provenance, stored, cohort[fair])
+    return rows.cohort.assign(risk=stored.model.risk(rows.features))
+
+
+def _compared(rows: pd.DataFrame) -> Verdict:
+    stays = rows.drop_duplicates("admission_id")
+    if (cases := int(stays.outcome.sum())) < LEAST_CASES:
+        return Verdict(
+            [
+                f"Under {LEAST_CASES} cases are left to compare on, in the {len(stays):,} stays that began after both "
+                "models' training data ended. Wait for more records, or train on an earlier study.split.cut."
+            ]
+        )
+    validation = Validation(rows, seed=0)
+    new, old = (validation.judge(rows[column]).estimates(0.5) for column in ("risk", "risk_champion"))
+    gain, loss = new["auroc"] - old["auroc"], new["log_loss"] - old["log_loss"]
+    findings = [f"Compared on {len(stays):,} stays with {cases:,} cases, which neither model learned from."] + [
+        f"{label} {new[key].value:.4f} against the champion's {old[key].value:.4f}: "
+        f"{difference.value:+.4f} ({difference.low:+.4f} to {difference.high:+.4f})."
+        for label, key, difference in (("AUROC", "auroc", gain), ("Log loss", "log_loss", loss))
+    ]
+    objections = _on_its_own(flattened(new))
+    if gain.high < 0 and gain.value < -AUROC_MARGIN:
+        objections.append("It is clearly worse than the champion by AUROC.")
+    if loss.low > 0 and loss.value > LOG_LOSS_MARGIN * old["log_loss"].value:
+        objections.append("It is clearly worse than the champion by log loss.")
+    return Verdict(objections, findings)

@@ -1,0 +1,45 @@
+"""A model refitted to another population's level and spread of risk. Its ranking of patients does not change."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from wardrisk.errors import Refused
+from wardrisk.evaluation.calibration import recalibration
+from wardrisk.evaluation.thresholds import alert_threshold
+from wardrisk.features.variables import States
+from wardrisk.training.reference import reference_of
+from wardrisk.training.risk_model import calibrated
+from wardrisk.training.rows import Rows, patient_folds, require_cases
+from wardrisk.training.summary import Training
+from wardrisk.training.validation import Validation, flattened
+from wardrisk.ward.stored import Facts, StoredModel
+
+FOLDS = 5
+
+
+def recalibrated(stored: StoredModel, rows: Rows, facts: Facts) -> StoredModel:
+    """Fit a new calibration line and threshold on `rows`, which `facts` describes. Its figures are out of fold."""
+    require_cases(rows.cohort, "train")
+    risk = stored.model.risk(rows.features)
+    (intercept, slope), (old_intercept, old_slope) = recalibration(rows.y, risk), stored.model.calibration
+    if slope <= 0:
+        raise Refused("The model does not rank these patients better than chance, so recalibration cannot mend it.")
+    model = replace(stored.model, calibration=(intercept + slope * old_intercept, slope * old_slope))
+    new_risk = model.risk(rows.features)
+    model = replace(model, threshold=alert_threshold(new_risk, facts.study.alert_rate))
+
+    folds, out_of_fold = patient_folds(rows.cohort, FOLDS, seed=0), np.empty(len(risk))
+    for held_out in (folds == fold for fold in range(FOLDS)):
+        out_of_fold[held_out] = calibrated(risk[held_out], recalibration(rows.y[~held_out], risk[~held_out]))
+    metrics = flattened(Validation(rows.cohort, seed=0).judge(out_of_fold).estimates(model.threshold))
+
+    reference = reference_of(rows, States.of(rows.features, model.variables).indicators(), new_risk, model.threshold)
+    fit = replace(facts.fit, threshold=model.threshold, calibration=model.calibration, reference=reference)
+    here = Training.of(rows.cohort, {facts.name: fit})
+    training = replace(here, stays=facts.training.stays, cases=facts.training.cases)
+    words = (
+        f"It was recalibrated on {here.stays:,} other stays with {here.cases:,} cases. Its figures here are from "
+        f"{FOLDS}-fold cross-validation of that recalibration, not from later stays."
+    )
+    return StoredModel(model, replace(facts, training=training, metrics=metrics, recalibrated=words), stored.vocabulary)

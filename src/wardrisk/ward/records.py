@@ -1,0 +1,75 @@
+"""A stored model's view of a set of cleaned tables: its own definition, vocabulary and features."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+
+import pandas as pd
+
+from wardrisk.cohort.eligibility import add_index_rows
+from wardrisk.database import Connection, connect, literal
+from wardrisk.errors import Refused
+from wardrisk.features.extract import extract_features
+from wardrisk.features.matrix import KEY
+from wardrisk.settings.simulator import Simulator
+from wardrisk.settings.source import Source
+from wardrisk.sources.load import write_tables
+from wardrisk.sources.schema import COLUMNS, Provenance, open_tables
+from wardrisk.training.rows import Rows
+from wardrisk.ward.stored import StoredModel
+
+SPANS = {"admissions": ("admit_time", "discharge_time"), "locations": ("start_time", "end_time")}
+
+
+@contextmanager
+def extract_for(
+    stored: StoredModel, source: Source, since: datetime, spill: Path
+) -> Iterator[tuple[Connection, Provenance]]:
+    """Clean what a model needs of an extract, for the patients in hospital since a time. Nothing of it is kept."""
+    shutil.rmtree(spill, ignore_errors=True)
+    try:
+        given = None
+        if isinstance(source, Simulator):
+            from wardrisk.sources.simulator.hospital import simulate
+
+            given = simulate(source).tables
+        write_tables(source, spill / "tables", tables={*stored.tables, "locations"}, patients_since=since, given=given)
+        with connect(spill) as db:
+            provenance = open_tables(db, spill / "tables")
+            require_suitable(stored, provenance)
+            yield db, provenance
+    finally:
+        shutil.rmtree(spill, ignore_errors=True)
+
+
+def require_suitable(stored: StoredModel, provenance: Provenance) -> None:
+    if stored.facts.synthetic and not provenance.synthetic:
+        raise Refused(
+            "The model learned from the simulator, and these records are not synthetic. Train one on your own records."
+        )
+    if missing := [table for table in stored.tables if table not in provenance.tables]:
+        raise Refused(
+            f"The model needs the table {', '.join(missing)}, which these records lack. Without it every risk would "
+            "be wrong. Restore the table, or train a model without it."
+        )
+    if provenance.calendar != "true" and any(query.compares_patients for query in stored.queries):
+        raise Refused("The model uses colonization pressure, which these records' shifted dates cannot give.")
+
+
+def rewind(db: Connection, at: datetime) -> None:
+    """Hide all that became known after `at`. Each table as it was stays in reach as `<table>_ever`."""
+    now = f"{literal(at)}::TIMESTAMP"
+    for table in COLUMNS:
+        start, end = SPANS.get(table, ("known_at", None))
+        columns = f"* REPLACE (if({end} <= {now}, {end}, NULL) AS {end})" if end else "*"
+        db.execute(f"ALTER VIEW {table} RENAME TO {table}_ever")
+        db.execute(f"CREATE VIEW {table} AS SELECT {columns} FROM {table}_ever WHERE {start} <= {now}")
+
+
+def rows_for(db: Connection, provenance: Provenance, stored: StoredModel, cohort: pd.DataFrame) -> Rows:
+    """Build a model's features for some of the rows of the table `stays`, given in order of admission and time."""
+    db.register("keys", cohort[KEY].astype({"admission_id": "str"}))
+    add_index_rows(db, "FROM keys")
+    return Rows(cohort.reset_index(drop=True), extract_features(db, stored.queries, provenance)[0])

@@ -1,0 +1,96 @@
+"""The risk of every eligible patient in hospital at one time, from the records as they then stood."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import pandas as pd
+
+from wardrisk.cohort.cohort import index_times
+from wardrisk.cohort.eligibility import Rule, add_stays, apply_rules, rules
+from wardrisk.cohort.lookups import add_lookups
+from wardrisk.database import Connection
+from wardrisk.errors import Refused
+from wardrisk.features.feeds import extract_span, stopped_feeds
+from wardrisk.features.summary import checksum
+from wardrisk.settings.study import Outcome
+from wardrisk.sources.schema import Provenance
+from wardrisk.vocabulary.microbiology import read_result
+from wardrisk.ward.reasons import reasons
+from wardrisk.ward.records import rewind, rows_for
+from wardrisk.ward.stored import StoredModel
+
+COLUMNS = ["admission_id", "patient_id", "unit", "bed", "index_time", "risk", "high_risk", "reasons", "model_version"]
+NAMED = {
+    "medication": "drug names",
+    "lab": "lab results",
+    "procedure": "procedure codes",
+    "previous_diagnosis": "diagnoses",
+}
+
+IN_HOSPITAL = """
+    SELECT admission_id, patient_id, unit, bed, index_time
+    FROM (SELECT admission_id, max(index_time) AS index_time FROM ({times}) GROUP BY admission_id)
+    JOIN eligible USING (admission_id)
+    LEFT JOIN (
+        FROM locations
+        QUALIFY row_number() OVER (PARTITION BY admission_id ORDER BY start_time DESC, unit DESC, bed) = 1
+    ) USING (admission_id)
+    ORDER BY admission_id
+"""
+AWAITED = """
+    SELECT DISTINCT admission_id, test FROM microbiology_ever JOIN eligible USING (admission_id)
+    WHERE time <= $at AND (known_at > $at OR known_at IS NULL OR result IS NULL OR result ILIKE '%pending%')
+"""
+
+
+@dataclass(frozen=True)
+class Scores:
+    at: datetime
+    version: str
+    synthetic: bool
+    patients: pd.DataFrame  # COLUMNS and `test_pending`, by unit and then by falling risk
+    not_scored: dict[str, int]  # reason -> patients in hospital
+    new_names: dict[str, int]  # kind -> distinct names that training never saw
+
+
+def score_patients(db: Connection, provenance: Provenance, stored: StoredModel, version: str, at: datetime) -> Scores:
+    study = stored.facts.study
+    start, end = extract_span(db)
+    rewind(db, at)
+    if problems := stopped_feeds(db, stored.facts.features.feeds, stored.tables, at):
+        raise Refused(
+            "Nobody was scored, since missing records would make every risk look lower than it is:"
+            + "".join(f"\n  {problem}" for problem in problems)
+            + f"\nRestore the feed, or choose an earlier time with at=. The extract ends at {end:%Y-%m-%d %H:%M}."
+        )
+    if provenance.calendar == "true" and not start <= at <= end + pd.Timedelta(days=3):
+        raise Refused(f"The extract runs from {start:%Y-%m-%d} to {end:%Y-%m-%d %H:%M}. Choose a time in it with at=.")
+    add_lookups(db, study.outcome, stored.vocabulary)
+    add_stays(db, study)
+    known = Rule("outcome already known", "outcome_time IS NOT NULL")
+    not_scored = apply_rules(db, [known, *rules(study, at)], among="discharge_time IS NULL")
+
+    rows = rows_for(db, provenance, stored, db.sql(IN_HOSPITAL.format(times=index_times(study, at))).df())
+    risk = stored.model.risk(rows.features)
+    patients = rows.cohort.astype(dict.fromkeys(COLUMNS[:4], "str")).assign(
+        risk=risk,
+        high_risk=risk >= stored.model.threshold,
+        reasons=pd.array(["; ".join(phrases) for phrases in reasons(stored.model, rows.features)], dtype="str"),
+        model_version=int(version),
+        test_pending=rows.cohort.admission_id.isin(_awaiting_a_result(db, study.outcome, at)),
+    )
+    seen = set(stored.facts.features.checksums)
+    new = [NAMED.get(name.split(":")[0]) for name in rows.features.names if checksum(name) not in seen]
+    return Scores(
+        at,
+        version,
+        provenance.synthetic,
+        patients.sort_values(["unit", "risk", "admission_id"], ascending=[True, False, True], ignore_index=True),
+        {reason: count for reason, count in not_scored.items() if count},
+        {kind: new.count(kind) for kind in NAMED.values() if kind in new},
+    )
+
+
+def _awaiting_a_result(db: Connection, outcome: Outcome, at: datetime) -> list[str]:
+    tests = db.execute(AWAITED, {"at": at}).fetchall() if outcome.organism else []
+    return [stay for stay, test in tests if read_result(test, None, outcome.organism, outcome.screens) != "other"]

@@ -1,0 +1,97 @@
+import shutil
+
+import pytest
+
+from tests.hospital import CONF
+from wardrisk.commands.compose import compose_settings, compose_source
+from wardrisk.commands.overrides import in_force, parsed, swept
+from wardrisk.errors import InputError
+from wardrisk.pipeline.workspace import save_overrides
+from wardrisk.training.recipes import build_pipeline
+
+
+def settings(*words, conf=CONF):
+    return compose_settings("test", parsed(list(words)), conf)
+
+
+@pytest.mark.parametrize("study", sorted(path.stem for path in (CONF / "study").iterdir()))
+def test_every_study_composes(study):
+    assert settings(f"study={study}").recipes
+
+
+@pytest.mark.parametrize("source", ["tables", "nhds", "mimic", "omop", "meds"])
+def test_every_source_composes(source):
+    assert settings(f"source={source}", "source.path=here").source.name == source
+
+
+def test_every_model_builds_a_pipeline():
+    for recipe in settings().models.values():
+        assert hasattr(build_pipeline(recipe, seed=0)[-1], "fit")
+
+
+@pytest.mark.parametrize("path", ["/data/St Mary's (2024), é [x]", "C:\\data\\", "a=b ${c}", "0389", 'say "x"'])
+def test_a_path_is_taken_as_typed(path):
+    assert compose_source(parsed(["source=tables", f"source.path={path}"]), CONF).path == path
+
+
+def test_a_sites_headers_are_mapped_without_a_plus_sign():
+    source = settings("source=tables", "source.path=x", "source.columns.admissions.admission_id=Visit No. (CSN)").source
+
+    assert source.columns == {"admissions": {"admission_id": "Visit No. (CSN)"}}
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("study.predict_att=72h", "Did you mean study.predict_at"),
+        ("sed=1", "Did you mean seed"),
+        ("study=cdif", "Choose from: cdiff,"),
+        ("source=tables", "source.path is needed"),
+        ("source.path=x", "source=tables"),
+        ("study.predict_at=soon", "number and a unit"),
+        ("study.alert_rate=5", "study.alert_rate is 5"),
+        ("study.anchor=ward", "admission_day"),
+        ("seed=one", "seed"),
+        ("seed=1,2", "--multirun"),
+        ("study.models=[emr,forest]", "no model 'forest'"),
+        ("study.features=[labs,lab]", "holds 'lab'"),
+        ("study.features=[discharge_diagnoses]", "not known at the index time"),
+        ("study.min_stay=3d", "would not be known"),
+        ("study.outcome.codes.icd9=[707.10]", "in quotes"),
+        ("study.split.cut=01/02/2025", "2025-03-01"),
+        ("models.emr.tune.hihg=3", "models.emr.tune.high"),
+        ("models.emr.titel=x", "models.emr.title"),
+        ("cdiff", "key=value"),
+    ],
+)
+def test_a_mistake_names_its_cause_and_fix(words, message):
+    with pytest.raises(InputError, match=message):
+        settings(*words.split())
+
+
+@pytest.mark.parametrize(("line", "message"), [("alert_rte: 0.1", "alert_rte"), ("title: [", "line")])
+def test_a_mistake_in_a_study_file_is_named(line, message, tmp_path):
+    conf = shutil.copytree(CONF, tmp_path / "conf")
+    (conf / "study/mine.yaml").write_text(f"defaults: [cdiff, _self_]\n{line}\n")
+
+    with pytest.raises(InputError, match=message):
+        settings("study=mine", conf=conf)
+
+
+def test_saved_overrides_stay_in_force_until_reset_and_a_variant_answers_to_its_own_name(workspace, monkeypatch):
+    monkeypatch.chdir(workspace.path)
+    saved = {"study": "cdiff", "study.predict_at": "72h", "source": "tables", "source.path": "x"}
+    save_overrides({"late": [f"{key}={value}" for key, value in saved.items()]})
+
+    assert in_force({"study": "late", "seed": "1"}) == ("late", saved | {"seed": "1"})
+    assert in_force({"study": "cdiff", "study.name": "late"}) == ("late", saved)
+    assert in_force({"study": "late"}, reset=True) == ("late", {"study": "cdiff"})
+    assert "source.path" not in in_force({"study": "late", "source": "simulator"})[1]
+    assert in_force({}) == ("cdiff", {"study": "cdiff"})
+
+
+def test_a_sweep_is_the_product_of_its_values_and_spares_lists_and_paths():
+    jobs = swept(parsed(["seed=range(2)", "study=cdiff,pressure_ulcer", "study.models=[a,b]", "source.path=a,b"]))
+
+    assert [(job["seed"], job["study"]) for job in jobs] == [(s, n) for s in "01" for n in ("cdiff", "pressure_ulcer")]
+    assert {(job["study.models"], job["source.path"]) for job in jobs} == {("[a,b]", "a,b")}

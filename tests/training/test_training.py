@@ -1,0 +1,170 @@
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from pgmpy.inference import VariableElimination
+from scipy.special import logit
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score, brier_score_loss, log_loss, roc_auc_score
+from sklearn.model_selection import PredefinedSplit
+
+from wardrisk.errors import InputError
+from wardrisk.features.matrix import KEY
+from wardrisk.features.variables import States
+from wardrisk.files import read_json
+from wardrisk.outputs import Outputs
+from wardrisk.pipeline.stages import train, tune
+from wardrisk.training.folds import cross_validate
+from wardrisk.training.recipes import build_pipeline
+from wardrisk.training.risk_model import RiskModel
+from wardrisk.training.rows import patient_folds, read_rows
+
+
+def predicted(outputs, model):
+    predictions = pd.read_parquet(outputs.predictions)
+    return predictions[predictions.model == model].merge(pd.read_parquet(outputs.cohort), on=KEY)
+
+
+def test_the_stored_coefficients_are_scikit_learns(trained):
+    outputs, _ = trained("cdiff")
+    model, rows = RiskModel.read(outputs.models / "emr.json"), read_rows(outputs, "train")
+    C = read_json(outputs.training)["models"]["emr"]["parameters"]["C"]
+
+    oracle = LogisticRegression(C=C, solver="newton-cg", tol=1e-10).fit(
+        States.of(rows.features, model.variables).indicators(), rows.y
+    )
+
+    np.testing.assert_allclose(model.predictor.coefficients, oracle.coef_[0], atol=1e-6)
+
+
+def test_the_metrics_are_scikit_learns_on_the_predictions(trained):
+    outputs, _ = trained("cdiff")
+    for model, metrics in read_json(outputs.metrics).items():
+        rows = predicted(outputs, model)
+        for key, oracle in {
+            "auroc": roc_auc_score,
+            "auprc": average_precision_score,
+            "brier": brier_score_loss,
+        }.items():
+            assert metrics[key] == pytest.approx(oracle(rows.outcome, rows.risk))
+        assert metrics["sensitivity"] == pytest.approx((rows.risk[rows.outcome == 1] >= metrics["threshold"]).mean())
+
+
+def test_a_daily_model_is_judged_by_stay_and_the_first_days_risk_is_carried_forward(trained):
+    outputs, _ = trained("cdiff_daily", "source.admissions=8000")
+    stays = predicted(outputs, "emr").groupby("admission_id")[["outcome", "risk"]].max()
+
+    assert read_json(outputs.metrics)["emr"]["auroc"] == pytest.approx(roc_auc_score(stays.outcome, stays.risk))
+    assert predicted(outputs, "emr_24h").groupby("admission_id").risk.nunique().max() == 1
+    assert not (outputs.models / "emr_24h.json").exists()
+
+
+def test_cross_validation_is_scikit_learns_over_the_whole_pipeline_and_sets_the_threshold(trained):
+    outputs, settings = trained("cdiff")
+    rows, recipe, summary = (
+        read_rows(outputs, "train"),
+        settings.models["emr"],
+        read_json(outputs.training)["models"]["emr"],
+    )
+    folds = PredefinedSplit(patient_folds(rows.cohort, 3, seed=0))
+
+    pipeline = build_pipeline(recipe, 0, summary["parameters"])
+    oracle = np.empty(len(rows.y))
+    for seen, unseen in folds.split():
+        oracle[unseen] = pipeline.fit(rows.features[seen], rows.y[seen]).predict_proba(rows.features[unseen])[:, 1]
+
+    (ours,) = cross_validate(recipe, [summary["parameters"]], rows, 3, seed=0)
+    np.testing.assert_allclose(ours.risk, oracle, rtol=0.02)
+    assert summary["cv_log_loss"] == pytest.approx(log_loss(rows.y, oracle), rel=1e-3)
+    assert (ours.risk >= summary["threshold"]).mean() == pytest.approx(0.05, abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_folds_keep_a_patient_together_and_share_out_the_cases(seed):
+    rng = np.random.default_rng(seed)
+    cohort = pd.DataFrame({"patient_id": rng.integers(300, size=900).astype(str), "outcome": rng.random(900) < 0.05})
+
+    patients = cohort.assign(fold=patient_folds(cohort, 5, seed)).groupby("patient_id")
+
+    assert patients.fold.nunique().max() == 1
+    assert np.ptp(patients.outcome.any().groupby(patients.fold.first()).sum()) <= 1
+
+
+@pytest.mark.parametrize("study", ["cdiff", "pressure_ulcer"])
+def test_changing_validation_rows_changes_no_fitted_model(study, trained, tmp_path):
+    before, settings = trained(study)
+    after = Outputs(study, tmp_path)
+    shutil.copytree(before.cohort.parent, after.cohort.parent)
+    split, cohort, features = (pd.read_parquet(path) for path in (after.split, after.cohort, after.features))
+    validating = set(split.admission_id[split.part == "validation"])
+    cohort.loc[cohort.admission_id.isin(validating), "outcome"] ^= 1
+    cohort.to_parquet(after.cohort)
+    changed = features.admission_id.isin(validating)
+    features.loc[changed, "value"] *= 7
+    features.loc[changed & features.feature.str.startswith("lab:"), "feature"] += " renamed"
+    features.to_parquet(after.features)
+
+    tune.run(after, settings)
+    train.run(after, settings)
+
+    for path in [before.tuning, before.training, *before.models.iterdir()]:
+        assert path.read_bytes() == (tmp_path / path.relative_to(before.workspace)).read_bytes()
+    assert read_json(before.metrics) != read_json(after.metrics)
+
+
+def test_with_the_outcomes_shuffled_validation_is_at_chance(trained):
+    outputs, _ = trained("pressure_ulcer", "study.shuffle_outcomes=true", "source.admissions=40000")
+
+    for metrics in read_json(outputs.metrics).values():
+        assert metrics["auroc"] == pytest.approx(0.5, abs=0.08)
+
+
+def test_a_small_cohort_prepares_and_is_then_refused_with_its_numbers(trained):
+    outputs, settings = trained("cdiff", "source.admissions=600", until="features")
+
+    with pytest.raises(InputError, match=r"has \d cases in [\d,]+ stays, and needs at least 20"):
+        tune.run(outputs, settings)
+
+
+def test_the_braden_model_falls_evenly_with_the_total(trained):
+    outputs, _ = trained("pressure_ulcer")
+    totals = pd.read_parquet(outputs.features).query("feature == 'braden:total'")
+
+    rows = predicted(outputs, "braden").merge(totals, on=KEY)
+
+    assert np.corrcoef(rows.value, logit(rows.risk))[0, 1] == pytest.approx(-1)
+
+
+def test_a_logistic_models_effects_add_up_to_its_log_odds(trained):
+    outputs, _ = trained("cdiff")
+    model, features = RiskModel.read(outputs.models / "emr_all.json"), read_rows(outputs, "validation").features[:50]
+
+    np.testing.assert_allclose(
+        model.effects(features).sum(axis=1) + model.predictor.intercept, logit(model.risk(features))
+    )
+
+
+def test_a_networks_effects_are_pgmpys_with_each_variable_left_out(trained):
+    outputs, _ = trained("pressure_ulcer", "models.network.estimator.n_bootstrap=0", "study.models=[network]")
+    model, features = RiskModel.read(outputs.models / "network.json"), read_rows(outputs, "validation").features[:3]
+    (network,) = model.predictor.members
+    oracle, frame = VariableElimination(network.to_pgmpy()), States.of(features, model.variables).frame()
+    effects = model.effects(features).tocoo()
+
+    def log_odds(row, without=None):
+        evidence = {k: v for k, v in frame.iloc[row].dropna().items() if k != without and v in network.states[k]}
+        return model.calibration[1] * logit(oracle.query(["outcome"], evidence, show_progress=False).values[1])
+
+    for row, column, effect in zip(effects.row, effects.col, effects.data, strict=True):
+        assert effect == pytest.approx(log_odds(row) - log_odds(row, model.variables[column].name), abs=1e-9)
+    assert np.abs(effects.data).max() > 0.05
+
+
+def test_a_model_of_a_later_format_is_refused(trained, tmp_path):
+    content = read_json(trained("cdiff")[0].models / "curated.json") | {"format_version": 2}
+    (tmp_path / "model.json").write_text(json.dumps(content))
+
+    with pytest.raises(InputError, match="Upgrade wardrisk"):
+        RiskModel.read(tmp_path / "model.json")
