@@ -6,8 +6,10 @@ import warnings
 from collections.abc import Callable
 
 import matplotlib as mpl
+from matplotlib.axis import Axis
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure as Canvas
+from matplotlib.ticker import MaxNLocator
 
 from wardrisk.report.blocks import Figure
 
@@ -70,6 +72,12 @@ def chart(
         FigureCanvasSVG(canvas).print_svg(text) if margins else canvas.savefig(text, format="svg")
     svg = re.sub(r"'DejaVu Sans'[^;\"<>]*sans-serif", FONTS, text.getvalue())
     return Figure(name, title, embeddable(svg), note, wide=size[0] > 6)
+
+
+def as_percent(*axes: Axis) -> None:
+    for axis in axes:
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(lambda share, _: f"{round(100 * share, 6):zg}%".replace("-", "−"))
 
 
 def embeddable(svg: str) -> str:

@@ -16,6 +16,14 @@ def decimal(value: float, digits: int = 3) -> str:
     return f"{value:z,.{digits}f}".replace("-", "−") if isfinite(value) else UNDEFINED
 
 
+def coarse(value: float) -> str:
+    return decimal(value, 2)
+
+
+def fine(value: float) -> str:
+    return decimal(value, 4)
+
+
 def percent(share: float, digits: int = 1) -> str:
     return decimal(100 * share, digits) + "%" if isfinite(share) else UNDEFINED
 

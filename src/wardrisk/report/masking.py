@@ -21,13 +21,17 @@ def count(number: float) -> str:
     return f"≤{FEW}" if few(number) else f"{number:,.0f}"
 
 
-def about(number: float) -> str:
-    """A count rounded so far that subtracting such counts from their total shows nothing small.
+def rounded(number: float) -> float:
+    """Round so far that subtracting such counts from their total shows nothing small. Small counts stay, to be masked."""
+    return number if number <= FEW else (number + FEW) // (2 * FEW) * 2 * FEW
 
+
+def about(number: float) -> str:
+    """
     >>> about(7), about(11), about(1234)
     ('≤10', '20', '1,240')
     """
-    return count(number if number <= FEW else (number + FEW) // (2 * FEW) * 2 * FEW)
+    return count(rounded(number))
 
 
 def pair(part: int, rest: int) -> tuple[str, str]:

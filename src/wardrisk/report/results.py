@@ -1,0 +1,149 @@
+"""A study's outputs, read once for all the sections of its report."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from wardrisk.cohort.split import SplitSummary
+from wardrisk.database import Connection
+from wardrisk.evaluation.estimate import Estimate
+from wardrisk.evaluation.thresholds import Confusion, confusion
+from wardrisk.features.matrix import KEY
+from wardrisk.features.summary import FeatureSummary
+from wardrisk.files import read_typed
+from wardrisk.outputs import Outputs
+from wardrisk.report.charts import COLOURS
+from wardrisk.report.masking import FEW, few
+from wardrisk.settings.settings import Settings
+from wardrisk.settings.study import Evidence
+from wardrisk.sources.schema import read_provenance
+from wardrisk.training.risk_model import RiskModel
+from wardrisk.training.summary import FitSummary, Training
+from wardrisk.training.validation import Judged, Validation
+
+SIMULATED_STAGES = {"2", "3", "4", "unstageable", "deep tissue"}
+
+
+@dataclass(frozen=True)
+class Model:
+    """One model, judged on the validation rows."""
+
+    name: str
+    colour: str
+    fit: FitSummary
+    stored: RiskModel | None
+    risk: np.ndarray  # of each row
+    judged: Judged
+    estimates: dict[str, Estimate]
+    alerts: Confusion[int]  # of stays, at the stored threshold
+
+    @property
+    def alerted(self) -> np.ndarray:
+        return self.judged.peak >= self.fit.threshold
+
+    @property
+    def patients(self) -> dict[str, list[int]]:
+        """The training patients with each level of each variable."""
+        counts = iter(self.fit.patients)
+        return {v.name: [next(counts) for _ in v.levels] for v in self.stored.variables} if self.stored else {}
+
+
+def cells(alerts: Confusion) -> list:
+    return [alerts.tp, alerts.fn, alerts.fp, alerts.tn]
+
+
+def can_show(alerts: Confusion[int]) -> bool:
+    """Whether rates may be shown, since any of them leads back to the counts."""
+    return not few(cells(alerts)).any()
+
+
+class Results:
+    """`db` holds the cleaned tables and their lookups."""
+
+    def __init__(self, outputs: Outputs, settings: Settings, db: Connection, external: str | None) -> None:
+        self.outputs, self.settings, self.study, self.db = outputs, settings, settings.study, db
+        self.external = external
+        self.provenance = read_provenance(outputs.tables)
+        self.attrition = pd.read_csv(outputs.attrition)
+        self.split = read_typed(outputs.split_summary, SplitSummary)
+        self.features = read_typed(outputs.feature_summary, FeatureSummary)
+        self.training = read_typed(outputs.training, Training)
+        # Rows and stays are those that were given a part.
+        self.rows = pd.read_parquet(outputs.cohort).merge(pd.read_parquet(outputs.split), on=KEY)
+        self.stays = self.rows.drop_duplicates("admission_id", ignore_index=True)
+        self.validation = Validation(self.rows[self.rows.part == "validation"].reset_index(drop=True), settings.seed)
+        self.y = self.validation.stays.outcome.to_numpy(dtype=bool)
+        self.models = self._judge_models()
+        self.best = next(model for model in self.models if model.name == self.training.best)
+
+    @property
+    def enough_cases(self) -> bool:
+        """Without them, almost any figure of performance would give their number away."""
+        return min(self.y.sum(), (~self.y).sum()) > FEW
+
+    @property
+    def true_dates(self) -> bool:
+        return self.provenance.calendar == "true"
+
+    @property
+    def dated_outcomes(self) -> bool:
+        return bool(self.validation.stays.outcome_time.notna().any())
+
+    @property
+    def event(self) -> str:
+        """The outcome, as a noun."""
+        return {"microbiology": "positive test", "wounds": "charted injury", "codes": "code"}[self.study.outcome.by]
+
+    @property
+    def outcome(self) -> str:
+        if self.study.outcome.by == Evidence.codes:
+            return "the outcome being coded at discharge"
+        return f"a {self.event} later in the stay"
+
+    @property
+    def reference(self) -> Model:
+        """The model to measure gains from: the weakest on training rows."""
+        return max(self.models, key=lambda model: (model is not self.best, model.fit.cv_log_loss))
+
+    @cached_property
+    def ceiling(self) -> Judged | None:
+        """The simulator's true risks, where they are risks of this outcome at these times."""
+        outcome = self.study.outcome
+        other_stages = outcome.by == Evidence.wounds and set(outcome.stages) - {"unstaged"} != SIMULATED_STAGES
+        if self.study.shuffle_outcomes or outcome.by == Evidence.codes or other_stages:
+            return None
+        if not self.outputs.true_risks.exists():
+            return None
+        truth = pd.read_parquet(self.outputs.true_risks, filters=[("outcome", "==", outcome.name)])
+        risk = self.validation.rows[KEY].merge(truth.rename(columns={"time": "index_time"}), "left", on=KEY).risk
+        return self.validation.judge(risk) if risk.notna().all() else None
+
+    def feature_values(self, prefix: str, rows: pd.DataFrame) -> pd.DataFrame:
+        """A column for each feature whose name so begins, in the order of `rows`. Absent is NaN."""
+        query = "FROM read_parquet($path) WHERE starts_with(feature, $prefix)"
+        long = self.db.execute(query, {"path": str(self.outputs.features), "prefix": prefix}).df()
+        wide = long.pivot(index=KEY, columns="feature", values="value")
+        return wide.reindex(pd.MultiIndex.from_frame(rows[KEY])).reset_index(drop=True)
+
+    def _judge_models(self) -> list[Model]:
+        predictions = pd.read_parquet(self.outputs.predictions)
+        best_first = sorted(self.training.models, key=lambda name: name != self.training.best)
+        models = []
+        for name, fit in self.training.models.items():
+            risk = self.validation.rows[KEY].merge(predictions[predictions.model == name], "left", on=KEY).risk
+            judged, path = self.validation.judge(risk), self.outputs.models / f"{name}.json"
+            models.append(
+                Model(
+                    name=name,
+                    colour=COLOURS[best_first.index(name) % len(COLOURS)],
+                    fit=fit,
+                    stored=RiskModel.read(path) if path.exists() else None,
+                    risk=risk.to_numpy(),
+                    judged=judged,
+                    estimates=judged.estimates(fit.threshold),
+                    alerts=confusion(self.y, judged.peak >= fit.threshold),
+                )
+            )
+        return models

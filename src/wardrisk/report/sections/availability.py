@@ -1,0 +1,61 @@
+"""When each feature group becomes known: by rule, and as measured in the tables."""
+
+from functools import cache
+
+from wardrisk.features.groups import QUERIES
+from wardrisk.features.sql import LOOK_BACK_DAYS
+from wardrisk.report.blocks import Block, Table
+from wardrisk.report.formats import UNDEFINED, decimal, percent, sentence_case
+from wardrisk.report.masking import FEW, MASKED, few
+from wardrisk.report.results import Results
+from wardrisk.sources.schema import COLUMNS
+
+OWN_STAY = "first_rows r JOIN {table} e USING (admission_id)"
+EARLIER_STAYS = f"""
+    first_rows r JOIN admissions a ON a.patient_id = r.patient_id AND a.discharge_time <= r.admit_time
+        AND a.admission_id != r.admission_id AND a.discharge_time >= r.admit_time - INTERVAL {LOOK_BACK_DAYS} DAY
+    JOIN {{table}} e ON e.admission_id = a.admission_id
+"""
+MEASURE = """
+    SELECT count(*), count(*) FILTER (e.known_at > r.index_time OR e.known_at IS NULL),
+           median(date_diff('minute', {time}, e.known_at)) / 60
+    FROM {rows} WHERE {where}
+"""
+
+
+def blocks(results: Results) -> list[Block]:
+    results.db.register(
+        "first_rows", results.stays[["admission_id", "patient_id", "admit_time", "index_time", "discharge_time"]]
+    )
+
+    @cache
+    def measured(table: str, earlier: bool, whole_stay: bool) -> list[str]:
+        dated = "time" in COLUMNS[table]
+        query = MEASURE.format(
+            rows=(EARLIER_STAYS if earlier else OWN_STAY).format(table=table),
+            time="e.time" if dated else f"{'a' if earlier else 'r'}.discharge_time",
+            where="e.time <= r.index_time" if dated and not whole_stay else "true",
+        )
+        events, late, hours = results.db.sql(query).fetchall()[0]
+        if events <= FEW:
+            return [MASKED if events else UNDEFINED] * 2
+        delay = UNDEFINED if hours is None else f"{decimal(hours, 1)} h"
+        return [delay, MASKED if few([late, events - late]).any() else percent(late / events)]
+
+    queries = {query.about: query for query in QUERIES}
+    rows = []
+    for found in results.features.yields:
+        query = queries[found.about]
+        table = next((table for table in (*query.tables, *query.also_reads) if "known_at" in COLUMNS[table]), None)
+        earlier = query.group.startswith("previous_") or bool(query.also_reads)
+        figures = measured(table, earlier, query.retrospective) if table and not found.left_out else ["", ""]
+        known = f"left out: {found.left_out}" if found.left_out else found.known
+        rows.append([sentence_case(found.about), known, f"{found.variables:,}", *figures])
+    note = (
+        "The delay runs from an event (for a code, from discharge) to its being known. The last column is the share of "
+        "events before a stay's first index time that were not yet known then, and so are not used."
+    )
+    if any(queries[found.about].retrospective for found in results.features.yields):
+        note += " For a retrospective group it is the share of the whole stay's events, and the study may use them."
+    columns = ["Feature group", "Becomes known", "Variables", "Median delay", "Not yet known"]
+    return [Table("availability", "When each feature group becomes known", columns, rows, note, text_columns=2)]

@@ -1,0 +1,174 @@
+"""How well the models rank: AUROC by risk period, ROC curves, and the differences between models."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from wardrisk.evaluation.thresholds import confusions, grouped_nri
+from wardrisk.report.blocks import Block, Figure, Table
+from wardrisk.report.charts import GREY, INK, as_percent, chart
+from wardrisk.report.formats import fine, interval, percent
+from wardrisk.report.masking import FEW, MASKED, few, runs
+from wardrisk.report.results import Model, Results
+from wardrisk.settings.duration import duration
+from wardrisk.training.validation import Judged
+
+SPECIFICITIES = (0.8, 0.9, 0.95)
+MOST_DAYS = 7
+MOST_FOR_ALL_PAIRS = 4
+TRUTH = "true risks (ceiling)"
+
+
+def blocks(results: Results) -> list[Block]:
+    everyone = np.ones(len(results.y), dtype=bool)
+    found: list[Block] = [_auroc_table(results), _roc_chart(results, "roc", "ROC curves", everyone)]
+    if periods := risk_periods(results)[1:]:
+        hours, later = periods[0]
+        found.append(_roc_chart(results, "roc_later", f"ROC curves, risk period over {hours:g} h", later))
+        found.append(_risk_period_chart(results))
+    if len(results.models) > 1:
+        found += [_reclassification_chart(results), _differences(results)]
+    return [*found, _matched_specificity(results)]
+
+
+def risk_periods(results: Results) -> list[tuple[float, np.ndarray]]:
+    """Hours from the anchor, a day apart, each with the stays whose outcome or discharge came later."""
+    stays, hour = results.validation.stays, pd.Timedelta(hours=1)
+    first = duration(results.study.predict_at) / hour
+    after_index = ((stays.outcome_time.fillna(stays.discharge_time) - stays.index_time) / hour).to_numpy()
+    periods = [(first, np.ones(len(stays), dtype=bool))]
+    for day in range(1, MOST_DAYS if results.dated_outcomes else 0):
+        later = after_index > 24 * day
+        if min(results.y[later].sum(), (~results.y[later]).sum()) > FEW:
+            periods.append((first + 24 * day, later))
+    return periods
+
+
+def roc_points(y: np.ndarray, risk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """False and true positives at thresholds so far apart that no step of the curve is a small count."""
+    thresholds = np.unique(np.quantile(risk, 1 - np.linspace(0, 1, 101) ** 2, method="lower"))[::-1]
+    at = confusions(y, risk, thresholds)
+    ends = [run.stop - 1 for run in runs(np.diff([at.fp, at.tp], prepend=0).T)]
+    return np.append(0, at.fp[ends]), np.append(0, at.tp[ends])
+
+
+def _auroc_table(results: Results) -> Table:
+    periods = risk_periods(results)[:2]
+    headings = [f"AUROC, risk period over {hours:g} h" for hours, _ in periods] if len(periods) > 1 else ["AUROC"]
+
+    def row(name: str, variables: str, judged: Judged) -> list[str]:
+        aurocs = [interval(judged.stays.subset(stays).auroc()) for _, stays in periods]
+        return [name, variables, *aurocs, interval(judged.stays.auprc())]
+
+    rows = [row(model.name, f"{model.fit.variables:,}", model.judged) for model in results.models]
+    rows += [row(TRUTH, "", results.ceiling)] if results.ceiling else []
+    note = (
+        "Brackets hold 95% intervals, from resampling patients. "
+        f"By chance, AUROC would be 0.5 and AUPRC {results.y.mean():.3f}."
+    )
+    if len(periods) > 1:
+        start = "ICU admission" if results.study.anchor == "icu" else "admission"
+        note += f" The risk period runs from {start} to the {results.event} or discharge."
+    if results.study.daily:
+        note += " Each stay counts once, at its highest risk, so a long stay has more chances to rank high."
+    return Table("auroc", "Ranking of validation stays", ["Model", "Variables", *headings, "AUPRC"], rows, note)
+
+
+def _roc_chart(results: Results, name: str, title: str, stays: np.ndarray) -> Figure:
+    y = results.y[stays]
+
+    def draw(ax: Axes) -> None:
+        ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, linestyle=":")
+        for model in results.models:
+            fp, tp = roc_points(y, model.judged.peak[stays])
+            band = model.judged.stays.subset(stays).roc(fp[1:] / fp[-1])
+            ax.fill_between(fp / fp[-1], [0, *band.low], [0, *band.high], color=model.colour, alpha=0.13, linewidth=0)
+            ax.plot(fp / fp[-1], tp / tp[-1], color=model.colour, label=model.name)
+        if results.ceiling:
+            fp, tp = roc_points(y, results.ceiling.peak[stays])
+            ax.plot(fp / fp[-1], tp / tp[-1], color=INK, linewidth=1, linestyle="--", label=TRUTH)
+        ax.set(xlabel="Non-cases alerted (1 − specificity)", ylabel="Cases caught (sensitivity)")
+        ax.set(xlim=(0, 1), ylim=(0, 1.01))
+        as_percent(ax.xaxis, ax.yaxis)
+        ax.legend(loc="lower right")
+
+    note = (
+        "The nearer a curve comes to the top left, the better; bands are 95% intervals and the dotted line is chance."
+    )
+    return chart(name, title, note, draw)
+
+
+def _risk_period_chart(results: Results) -> Figure:
+    hours, subsets = zip(*risk_periods(results), strict=True)
+
+    def draw(ax: Axes) -> None:
+        shifts = (np.arange(len(results.models)) - (len(results.models) - 1) / 2) * 9 / len(results.models)
+        for model, shift in zip(results.models, shifts, strict=True):
+            found = [model.judged.stays.subset(stays).auroc() for stays in subsets]
+            x = np.array(hours) + shift
+            ax.vlines(x, [e.low for e in found], [e.high for e in found], color=model.colour, alpha=0.45, linewidth=1.2)
+            ax.plot(x, [e.value for e in found], "o-", color=model.colour, label=model.name)
+        low, high = ax.get_ylim()
+        ax.set(xlabel="Risk period longer than (hours)", ylabel="AUROC", xticks=hours)
+        ax.set_ylim(low - 0.15 * (high - low), high)
+        ax.legend(loc="lower left", ncols=3)
+
+    note = "Further right, only stays that ran longer without the outcome are left: a level line means the model sees far ahead."
+    return chart("auroc_by_risk_period", "AUROC against risk period", note, draw)
+
+
+def _reclassification_chart(results: Results) -> Figure:
+    reference, y = results.reference, results.y
+    percentiles = np.arange(50, 100)
+
+    def can_draw(model: Model) -> np.ndarray:
+        at = confusions(y, model.judged.peak, np.percentile(model.judged.peak, percentiles))
+        return ~few([at.tp, at.fn, at.fp, at.tn]).any(axis=0)
+
+    def draw(ax: Axes) -> None:
+        ax.axhline(0, color=GREY, linewidth=0.8)
+        for model in results.models:
+            if model is not reference:
+                nri = grouped_nri(y, model.judged.peak, reference.judged.peak, percentiles)
+                # Means over five percentiles, since a single one moves by a case or two.
+                shown = np.where(can_draw(model) & can_draw(reference), nri.total, np.nan).reshape(-1, 5).mean(axis=1)
+                ax.plot(percentiles[2::5], shown, "o-", color=model.colour, label=model.name)
+        ax.set(xlabel="Percentile of risk from which stays are alerted", ylabel="Net reclassification improvement")
+        ax.set_xlim(50, 100)
+        as_percent(ax.yaxis)
+        ax.legend()
+
+    note = (
+        f"Above zero, a model sorts more stays correctly than {reference.name} when both alert on equally many; each "
+        "point is the mean of five percentiles."
+    )
+    return chart("reclassification", f"Reclassification, against {reference.name}", note, draw)
+
+
+def _differences(results: Results) -> Table:
+    ranked = sorted(results.models, key=lambda model: (model is not results.best, model.fit.cv_log_loss))
+    pairs = [(a, b) for a, b in combinations(ranked, 2) if a is results.best or len(ranked) <= MOST_FOR_ALL_PAIRS]
+    rows = []
+    for a, b in pairs:
+        auroc, auprc, loss = (a.estimates[key] - b.estimates[key] for key in ("auroc", "auprc", "log_loss"))
+        verdict = a.name if auroc.low > 0 else b.name if auroc.high < 0 else "neither, clearly"
+        rows.append([f"{a.name} minus {b.name}", verdict, interval(auroc), interval(auprc), interval(loss, fine)])
+    note = "Both models are judged on the same resamples. An interval that holds zero leaves the difference open."
+    columns = ["Difference", "Ranks better", "AUROC", "AUPRC", "Log loss (lower is better)"]
+    return Table("paired_differences", "Paired differences", columns, rows, note, text_columns=2)
+
+
+def _matched_specificity(results: Results) -> Table:
+    cases, non_cases = results.y.sum(), (~results.y).sum()
+
+    def cell(model: Model, specificity: float) -> str:
+        found = model.judged.stays.sensitivity_at_specificity(specificity)
+        counts = np.round([cases * found.value, cases * (1 - found.value), non_cases * (1 - specificity)])
+        return MASKED if few(counts).any() else interval(found, percent)
+
+    rows = [[model.name, *(cell(model, level) for level in SPECIFICITIES)] for model in results.models]
+    columns = ["Model", *(f"Specificity {level:.0%}" for level in SPECIFICITIES)]
+    note = "The share of cases caught for equally many false alerts: a fair comparison, which a fixed threshold is not."
+    return Table("matched_specificity", "Sensitivity at matched specificity", columns, rows, note)

@@ -1,0 +1,48 @@
+"""The variables that move the chosen model's risks the most, in words."""
+
+import numpy as np
+
+from wardrisk.features.matrix import FeatureMatrix
+from wardrisk.features.variables import States
+from wardrisk.report.blocks import Block, Table
+from wardrisk.report.formats import decimal
+from wardrisk.report.masking import FEW
+from wardrisk.report.results import Results
+from wardrisk.training.risk_model import RiskModel, Weights
+from wardrisk.vocabulary.words import describe
+
+RAISING, LOWERING = 10, 5
+SAMPLE = 3000  # validation rows over which a network's effects are averaged
+
+
+def blocks(results: Results) -> list[Block]:
+    best, model = results.best, results.best.stored
+    if not model:
+        return []
+    if isinstance(model.predictor, Weights):
+        effects, how = model.predictor.coefficients * model.calibration[1], "with the other variables held fixed"
+    else:
+        effects, how = _mean_effects(results, model), "from not knowing it to knowing it, averaged over stays"
+    effects = np.where(np.array(best.fit.patients) > FEW, effects, 0)
+    levels = [(v.name, "" if v.edges is None else f": {level}") for v in model.variables for level in v.levels]
+    order = np.argsort(-effects, kind="stable")
+    raising, lowering = order[effects[order] > 0][:RAISING], order[effects[order] < 0][::-1][:LOWERING]
+    rows = []
+    for heading, chosen in (("Raise the risk", raising), ("Lower the risk", lowering)):
+        rows += [[heading]] if len(chosen) else []
+        rows += [[describe(levels[n][0]) + levels[n][1], f"× {decimal(np.exp(effects[n]), 2)}"] for n in chosen]
+    note = (
+        f"Each multiplies the odds of the outcome by this much, {how}. Related variables share their weight, and none "
+        "is shown to be a cause."
+    )
+    title = f"The strongest variables of {best.name}"
+    return [Table("strongest_variables", title, ["Variable", "Odds"], rows, note)] if rows else []
+
+
+def _mean_effects(results: Results, model: RiskModel) -> np.ndarray:
+    """For each level of each variable, the mean change in log odds among the rows that have it."""
+    rows = results.validation.rows
+    features = FeatureMatrix.read(results.outputs.features, rows.iloc[:: -(-len(rows) // SAMPLE)])
+    has = States.of(features, model.variables).indicators().toarray()
+    variable = np.repeat(np.arange(len(model.variables)), [len(v.levels) for v in model.variables])
+    return (model.effects(features).toarray()[:, variable] * has).sum(axis=0) / has.sum(axis=0).clip(min=1)
