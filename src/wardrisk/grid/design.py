@@ -73,6 +73,11 @@ def require_possible(settings: Settings) -> None:
     for name in settings.grid.baselines:
         if name not in settings.models:
             raise InputError(f"grid.baselines holds {name!r}. Choose from: {', '.join(sorted(settings.models))}.")
+        if settings.models[name].features != ["*"]:
+            raise InputError(
+                f"The model {name} chooses its own features, and the grid compares its baselines on the same ones. "
+                "Remove it from grid.baselines."
+            )
 
 
 def design(settings: Settings, feature_names: Sequence[str]) -> Design:
@@ -111,11 +116,6 @@ def _baselines(settings: Settings, features: str, feature_names: Sequence[str]) 
         entries = {name: Entry(name, title, "baseline", "B") for name, title in titles.items()} | entries
     for name in settings.grid.baselines:
         recipe = settings.models[name]
-        if recipe.features != ["*"]:
-            raise InputError(
-                f"The model {name} chooses its own features, and the grid's baselines all use {features}. "
-                "Remove it from grid.baselines."
-            )
         entries[name] = Entry(
             name, recipe.title, "baseline", features, {}, replace(recipe, features=patterns(features))
         )

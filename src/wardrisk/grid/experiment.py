@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import cpu_count
 
 from wardrisk.features.matrix import FeatureMatrix
 from wardrisk.files import replacing
@@ -15,18 +15,20 @@ from wardrisk.grid.design import GROUPS, Design, design, prefixes
 from wardrisk.grid.results import MEASURES, Origin, Results, Summary, origin, write_results
 from wardrisk.grid.trial import relearn, run_trial
 from wardrisk.outputs import Outputs
-from wardrisk.settings.settings import Settings
+from wardrisk.settings.settings import Settings, Workers
 from wardrisk.terminal import console, progress
 from wardrisk.training.rows import NEEDED, Rows, read_cohort, require_cases
-from wardrisk.training.workers import using
+from wardrisk.training.workers import each_finished, using
 
 COLUMNS = [*MEASURES, "variables", "arcs", "blanket", "score"]
+MOST_PROCESSES = 4  # unless `jobs` asks for more: each takes a third of a gigabyte
+SPLITS_A_PROCESS = 10  # fewer are done sooner than a process starts
 
 
 def run_grid(outputs: Outputs, settings: Settings) -> Results:
     rows, made_from = read_grid_rows(outputs), origin(outputs, settings)
     planned = design(settings, rows.features.names)
-    with using(settings, rows):
+    with using(_workers(settings), rows):
         trials = _trials(rows, planned, settings, _checkpoints(outputs, made_from))
         results = Results(Summary(made_from, planned, len(rows.y), int(rows.y.sum())), trials)
         networks = _representatives(rows, results, settings.seed)
@@ -48,6 +50,11 @@ def read_grid_rows(outputs: Outputs) -> Rows:
     )
 
 
+def _workers(settings: Settings) -> Workers:
+    worthwhile = min(cpu_count(), MOST_PROCESSES, max(1, settings.grid.splits // SPLITS_A_PROCESS))
+    return Workers(worthwhile if settings.jobs == -1 else settings.jobs, settings.scheduler)
+
+
 def _checkpoints(outputs: Outputs, made_from: Origin) -> list[Path]:
     """Name a file for each split, and clear away those of any other grid."""
     folder = outputs.scratch / "grid" / made_from.trial_key
@@ -62,8 +69,7 @@ def _trials(rows: Rows, planned: Design, settings: Settings, checkpoints: list[P
     missing = [number for number, path in enumerate(checkpoints) if not _is_whole(path)]
     if len(missing) < len(checkpoints):
         console.print(f"Resuming the grid: {len(checkpoints) - len(missing)} of {len(checkpoints)} splits are done.")
-    jobs = (delayed(run_trial)(rows, planned.entries, settings.seed, number) for number in missing)
-    finished = Parallel(prefer="threads", return_as="generator_unordered")(jobs)
+    finished = each_finished(run_trial, {number: (rows, planned.entries, settings.seed, number) for number in missing})
     for number, found in progress(finished, f"Fitting {len(names)} models on each split", len(missing)):
         with replacing(checkpoints[number]) as scratch:
             np.save(scratch, [[found[name].get(column, np.nan) for column in COLUMNS] for name in names])
@@ -85,5 +91,5 @@ def _representatives(rows: Rows, results: Results, seed: int) -> dict[str, dict[
     by_split = defaultdict(list)
     for entry in results.summary.design.of("configuration"):
         by_split[results.median_split(entry)].append(entry)
-    jobs = (delayed(relearn)(rows, entries, seed, number) for number, entries in by_split.items())
-    return {name: network for found in Parallel(prefer="threads")(jobs) for name, network in found.items()}
+    tasks = {number: (rows, entries, seed, number) for number, entries in by_split.items()}
+    return {name: network for _, found in each_finished(relearn, tasks) for name, network in found.items()}

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
@@ -16,6 +17,7 @@ from wardrisk.features.variables import States, Variable
 from wardrisk.grid.design import BRADEN_RULE, GROUPS, LOGISTIC, Entry, patterns, prefixes
 from wardrisk.grid.results import MATCHED_SPECIFICITY, THRESHOLD
 from wardrisk.models.logistic import L2LogisticRegression
+from wardrisk.models.network.encoding import Dataset, encode_evidence, encode_training
 from wardrisk.models.network.learner import Configuration, Learned, Learner
 from wardrisk.training.recipes import build_pipeline, case_scores, fit_estimator
 from wardrisk.training.rows import Rows, patient_folds
@@ -34,19 +36,16 @@ class Split:
         self.y = pd.Series(self.training.y, name="outcome")
         self._learning: tuple[str, Learner, np.ndarray] | None = None
 
-    def states(self, features: str) -> tuple[States, States]:
-        """The training and validation rows, over the variables of one feature set that passed screening."""
-        seen, unseen = self._screened
-        wanted = prefixes(features)
-        columns = np.flatnonzero([variable.name.startswith(wanted) for variable in seen.variables])
-        return seen.select(columns), unseen.select(columns)
+    def indicators(self, features: str) -> list[csr_array]:
+        """The training and the validation rows, over the variables of one feature set that passed screening."""
+        return [states.select(self._columns(features)).indicators() for states in self._screened]
 
     def learn(self, entry: Entry) -> tuple[Learned, np.ndarray]:
         """Return an entry's network and its validation risks. Successive entries on one feature set share work."""
         if not self._learning or self._learning[0] != entry.features:
-            seen, unseen = self.states(entry.features)
-            learner = Learner.from_frame(seen.frame(), self.y)
-            self._learning = entry.features, learner, learner.encode(unseen.frame())
+            (data, evidence), kept = self._coded, [*self._columns(entry.features), -1]
+            names, states = tuple(data.names[i] for i in kept), tuple(data.states[i] for i in kept)
+            self._learning = entry.features, Learner(Dataset(names, states, data.codes[kept])), evidence[kept]
         _, learner, evidence = self._learning
         learned = learner.learn(Configuration(**entry.parameters, random_state=self.seed))
         return learned, learned.network.predict_encoded(evidence)[:, 1]
@@ -58,8 +57,18 @@ class Split:
         seen = Screening().fit_transform(states, self.y)
         return seen, States.of(self.validation.features, seen.variables)
 
+    @cached_property
+    def _coded(self) -> tuple[Dataset, np.ndarray]:
+        seen, unseen = self._screened
+        data = encode_training(seen.frame(), self.y)
+        return data, encode_evidence(unseen.frame(), data.names, data.states)
 
-def run_trial(rows: Rows, entries: Sequence[Entry], seed: int, number: int) -> tuple[int, dict[str, Measures]]:
+    def _columns(self, features: str) -> np.ndarray:
+        wanted = prefixes(features)
+        return np.flatnonzero([variable.name.startswith(wanted) for variable in self._screened[0].variables])
+
+
+def run_trial(rows: Rows, entries: Sequence[Entry], seed: int, number: int) -> dict[str, Measures]:
     """Fit and judge every entry on one split."""
     split, found = Split(rows, seed, number), {}
     for entry in sorted(entries, key=lambda entry: entry.features):
@@ -70,7 +79,7 @@ def run_trial(rows: Rows, entries: Sequence[Entry], seed: int, number: int) -> t
             shape = {"variables": len(network.names) - 1, "arcs": len(network.arcs)}
             found[entry.name] = measures(split.validation.y, risk) | shape
             found[entry.name] |= {"blanket": len(network.markov_blanket), "score": score}
-    return number, found
+    return found
 
 
 def relearn(rows: Rows, entries: Sequence[Entry], seed: int, number: int) -> dict[str, dict[str, Any]]:
@@ -104,7 +113,7 @@ def _baseline_scores(split: Split, entry: Entry) -> np.ndarray:
             estimator = fit_estimator(pipeline[-1], X, split.y)
             return case_scores(estimator, pipeline[:-1].transform(split.validation.features))
     if entry.name == LOGISTIC:
-        X, unseen = (states.indicators() for states in split.states(entry.features))
+        X, unseen = split.indicators(entry.features)
         if not X.shape[1]:
             return np.full(len(split.validation.y), split.y.mean())
         return case_scores(L2LogisticRegression().fit(X, split.y), unseen)

@@ -1,14 +1,23 @@
 """Where parallel work runs: this machine's cores, or a Dask cluster. Results are the same either way."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
+from typing import Any, TypeVar
 
-from joblib import parallel_config
+from joblib import Parallel, delayed, parallel_config
+from joblib.externals.loky.process_executor import TerminatedWorkerError
 from threadpoolctl import threadpool_limits
 
-from wardrisk.errors import InputError
+from wardrisk.errors import InputError, WardriskError
 from wardrisk.settings.settings import Workers
+
+T = TypeVar("T")
+ATTEMPTS = 3
 
 
 @contextmanager
@@ -25,3 +34,36 @@ def using(workers: Workers, *data: object) -> Iterator[None]:
 
         with connected(workers.scheduler) as client, parallel_config(Cluster(client, data), n_jobs=-1):
             yield
+
+
+def each_finished(function: Callable[..., T], tasks: Mapping[int, tuple[Any, ...]]) -> Iterator[tuple[int, T]]:
+    """Yield each task's number and result as it finishes, in processes or on the cluster. A lost task is run again."""
+    pending = dict(tasks)
+    for _ in range(ATTEMPTS):
+        # With `max_nbytes`, joblib would write patients' rows to a temporary folder.
+        parallel = Parallel(
+            return_as="generator_unordered", batch_size=1, max_nbytes=None, initializer=_follow, initargs=(os.getpid(),)
+        )
+        jobs = [delayed(_numbered)(number, function, *arguments) for number, arguments in pending.items()]
+        with suppress(TerminatedWorkerError):
+            for number, result in parallel(jobs):
+                del pending[number]
+                yield number, result
+            return
+    raise WardriskError("Worker processes keep being killed, probably for lack of memory. Try again with jobs=1.")
+
+
+def _numbered(number: int, function: Callable[..., T], *arguments: Any) -> tuple[int, T]:
+    return number, function(*arguments)
+
+
+def _follow(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and end when it does, however it ends."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
