@@ -25,6 +25,7 @@ from wardrisk.outputs import Outputs
 from wardrisk.settings.settings import Settings
 
 STUDY = "pressure_ulcer_paper"
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
 
 
 def write_paper_shaped(outputs, n_rows=7_717):
@@ -84,10 +85,10 @@ def measure(prepared, settings):
 
 
 def fitting_seconds(outputs, settings):
-    """Time the work that workers share: the fits, without the imports and the logging."""
+    """Time the work that workers share: the fits, without start-up and logging."""
     from wardrisk.grid.experiment import run_grid
 
-    run_grid(outputs, replace(settings, seed=1, grid=replace(settings.grid, splits=4)))  # loads the kernels
+    run_grid(outputs, replace(settings, seed=1, grid=replace(settings.grid, splits=4)))  # starts the workers
     start = time.perf_counter()
     run_grid(outputs, settings)
     return time.perf_counter() - start
@@ -127,7 +128,7 @@ def main():
 
         times = {"this machine": [fitting_seconds(shaped, replace(settings, jobs=jobs)) for jobs in (1, 2)], "Dask": []}
         for n in (1, 2):
-            with LocalCluster(n_workers=n, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+            with LocalCluster(n_workers=n, threads_per_worker=1, **LOOPBACK) as cluster:
                 times["Dask"].append(fitting_seconds(shaped, replace(settings, scheduler=cluster.scheduler_address)))
         rows = [{"on": on, "1 worker, s": a, "2 workers, s": b, "speed-up": a / b} for on, (a, b) in times.items()]
         show("Fitting the grid at the paper's shape: two workers at least 1.7 times as fast as one", rows)

@@ -94,7 +94,7 @@ def test_tuning_and_bootstrap_networks_are_the_same_on_dask(dask, trained):
         trained("pressure_ulcer", "source.admissions=25000", where)[0]
         for where in ("jobs=1", f"scheduler={dask.scheduler.address}")
     )
-    tasks = dask.run_on_scheduler(lambda dask_scheduler: dask_scheduler.task_prefixes["_call"].state_counts["memory"])
+    tasks = dask.run_on_scheduler(lambda dask_scheduler: dask_scheduler.task_prefixes["call"].state_counts["memory"])
 
     assert tasks > 20
     for name in ("tuning", "training", "predictions"):

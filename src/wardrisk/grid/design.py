@@ -92,7 +92,7 @@ def design(settings: Settings, feature_names: Sequence[str]) -> Design:
         )
     left_out = [features for features in FEATURE_SETS if features not in sets]
     notices = [f"{lacking}, so the grid leaves out the feature sets {', '.join(left_out)}."] if left_out else []
-    main = "BD" if "BD" in sets else "B" if "B" in sets else sets[-1]
+    main = next(features for features in ("BD", "B", "D", "M") if features in sets)
 
     shared = {"ess": grid.ess, "max_parents": grid.max_parents, "effort": grid.effort}
     entries = [
