@@ -9,6 +9,7 @@ import matplotlib as mpl
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure as Canvas
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator
 
 from wardrisk.report.blocks import Figure
@@ -21,7 +22,7 @@ STYLE: dict = {
     "text.parse_math": False,
     "font.size": 9.5,
     "text.color": INK,
-    "axes.prop_cycle": mpl.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "axes.edgecolor": PALE,
     "axes.labelcolor": INK,
     "axes.titlesize": 10,

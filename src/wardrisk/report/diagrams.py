@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unicodedata import category
 
 import matplotlib as mpl
 from pygraphviz import AGraph
@@ -35,13 +36,13 @@ def label(*lines: str, width: int = 40, flush_left: bool = False) -> str:
     """
     end = r"\l" if flush_left else r"\n"
     indent = "\N{NO-BREAK SPACE}" * 3 if flush_left else ""
-    printable = ("".join(c if c.isprintable() else " " for c in line) for line in lines)
+    printable = ("".join(" " if category(c) == "Cc" else c for c in line) for line in lines)
     wrapped = [part for line in printable for part in textwrap.wrap(line, width, subsequent_indent=indent)]
     return "".join(escape(part).replace("\\", "\\\\") + end for part in wrapped)
 
 
 def diagram(name: str, title: str, note: str, graph: AGraph, program: str = "dot") -> Figure:
-    with _own_font():
+    with _own_font(), _quietly():
         svg = graph.draw(format="svg", prog=program).decode()
     svg = re.sub(r"<title>.*?</title>", "", svg)
     svg = re.sub(r'(<text [^>]*?font-family=")[^"]*', rf"\g<1>{FONTS}", svg)
@@ -63,3 +64,16 @@ def _own_font() -> Iterator[None]:
             del os.environ["FONTCONFIG_FILE"]
             if before is not None:
                 os.environ["FONTCONFIG_FILE"] = before
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The fontconfig in pygraphviz's wheel warns, from C, about a newer system's files. Failures still raise."""
+    terminal = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(terminal, 2)
+        os.close(terminal)

@@ -30,7 +30,7 @@ def percent(share: float, digits: int = 1) -> str:
 
 def interval(estimate: Estimate, show: Callable[[float], str] = decimal) -> str:
     """A value and, where there is one, its 95% interval."""
-    if not isfinite(estimate.low + estimate.high):
+    if not estimate.low < estimate.high:
         return show(estimate.value)
     return f"{show(estimate.value)} ({show(estimate.low)} to {show(estimate.high)})"
 

@@ -5,6 +5,10 @@ from numpy.typing import ArrayLike
 
 FEW = 10
 MASKED = "masked"
+MASKING_RULE = (
+    f"To protect patients, counts from 1 to {FEW} are masked or pooled throughout, along with any figure that would "
+    f"give them back, and nothing seen in {FEW} patients or fewer is named."
+)
 
 
 def few(counts: ArrayLike) -> np.ndarray:
@@ -22,7 +26,7 @@ def count(number: float) -> str:
 
 
 def rounded(number: float) -> float:
-    """Round so far that subtracting such counts from their total shows nothing small. Small counts stay, to be masked."""
+    """Round so far that subtracting such counts from their total shows nothing small. Small ones stay as they are."""
     return number if number <= FEW else (number + FEW) // (2 * FEW) * 2 * FEW
 
 
@@ -48,6 +52,21 @@ def pair(part: int, rest: int) -> tuple[str, str]:
     return (count(part), most) if few(part) else (most, count(rest))
 
 
+def share(part: int, rest: int) -> str:
+    """The first of a `pair` as a percentage of their sum, or the bound that the masked pair gives.
+
+    >>> share(30, 70), share(3, 97), share(297, 3)
+    ('30.0%', '≤10.0%', '≥96.6%')
+    """
+    total = part + rest
+    if not few([part, rest]).any():
+        return f"{part / total:.1%}" if total else "–"
+    if total <= 2 * FEW:
+        return MASKED
+    most = -(-1000 * FEW // total) / 1000
+    return f"≤{most:.1%}" if few(part) else f"≥{1 - most:.1%}"
+
+
 def hidden(counts: ArrayLike) -> np.ndarray:
     """Mark the rows to withhold or pool, in a table whose column totals are shown.
 
@@ -57,10 +76,14 @@ def hidden(counts: ArrayLike) -> np.ndarray:
     >>> hidden([500, 4, 30, 90]).tolist()
     [False, True, True, False]
     """
-    table = np.asarray(counts).reshape(len(counts), -1) if np.size(counts) else np.zeros((0, 1))  # type: ignore[arg-type]
-    hide = few(table).any(axis=1)
-    while not hide.all() and (short := few(table[hide].sum(axis=0))).any():
-        hide[np.where(hide, np.inf, table[:, short.argmax()]).argmin()] = True
+    table = np.column_stack([np.asarray(counts)])
+    hide = np.asarray(few(table).any(axis=1))
+    while hide.any() and not hide.all():
+        # Counts that are all at the limit are given away by their sum as well.
+        telling = few(table[hide].sum(axis=0)) | (table[hide] == FEW).all(axis=0)
+        if not telling.any():
+            break
+        hide[np.where(hide, np.inf, table[:, telling.argmax()]).argmin()] = True
     return hide
 
 
@@ -70,7 +93,7 @@ def parts(counts: ArrayLike) -> list[str]:
 
 
 def runs(counts: ArrayLike) -> list[slice]:
-    """Join neighbouring rows until no column's sum is small, for bins and curves. None, if a total is small.
+    """Join neighbouring rows until no column's sum is small, for bins and curves. No runs, if a total is small.
 
     >>> runs([4, 9, 30, 12, 2])
     [slice(0, 2, None), slice(2, 3, None), slice(3, 5, None)]
@@ -78,7 +101,7 @@ def runs(counts: ArrayLike) -> list[slice]:
     if not np.size(counts):
         return []
     sums = np.column_stack([np.asarray(counts)]).cumsum(axis=0)
-    can_end = ~few(sums[-1] - sums).any(axis=1)
+    can_end = np.asarray(~few(sums[-1] - sums).any(axis=1))
     found, start, before = [], 0, np.zeros_like(sums[0])
     while start < len(sums):
         ends = can_end[start:] & ~few(sums[start:] - before).any(axis=1)

@@ -97,10 +97,12 @@ class Results:
         return {"microbiology": "positive test", "wounds": "charted injury", "codes": "code"}[self.study.outcome.by]
 
     @property
-    def outcome(self) -> str:
-        if self.study.outcome.by == Evidence.codes:
-            return "the outcome being coded at discharge"
-        return f"a {self.event} later in the stay"
+    def aim(self) -> str:
+        """What the models estimate."""
+        by_codes = self.study.outcome.by == Evidence.codes
+        what = "the outcome being coded at discharge" if by_codes else f"a {self.event} later in the stay"
+        when = "looking back over the stay" if self.study.retrospective else f"as of {self.study.index_in_words}"
+        return f"the risk of {what}, {when}"
 
     @property
     def reference(self) -> Model:
@@ -117,7 +119,10 @@ class Results:
         if not self.outputs.true_risks.exists():
             return None
         truth = pd.read_parquet(self.outputs.true_risks, filters=[("outcome", "==", outcome.name)])
-        risk = self.validation.rows[KEY].merge(truth.rename(columns={"time": "index_time"}), "left", on=KEY).risk
+        rows = self.validation.rows
+        risk = rows[KEY].merge(truth.rename(columns={"time": "index_time"}), "left", on=KEY).risk
+        if len(truth):
+            risk[rows.index_time == rows.discharge_time] = 0  # nothing is left of the stay
         return self.validation.judge(risk) if risk.notna().all() else None
 
     def feature_values(self, prefix: str, rows: pd.DataFrame) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from wardrisk.database import connect
 from wardrisk.outputs import Outputs
 from wardrisk.report.blocks import Section
 from wardrisk.report.grid import grid_section
+from wardrisk.report.masking import MASKING_RULE
 from wardrisk.report.page import write_page
 from wardrisk.report.results import Results
 from wardrisk.report.sections import (
@@ -45,7 +46,7 @@ def _sections(results: Results) -> list[Section]:
     enough = results.enough_cases
     return [
         Section("summary", "In brief", [*summary.blocks(results), *variables.blocks(results)]),
-        Section("patients", "Patients", [*flow.blocks(results), *table_one.blocks(results)]),
+        Section("patients", "Patients", [MASKING_RULE, *flow.blocks(results), *table_one.blocks(results)]),
         Section("discrimination", "Discrimination", discrimination.blocks(results) if enough else []),
         Section("calibration", "Calibration", calibration.blocks(results) if enough else []),
         Section("alerts", "Alerts", [*alerts.blocks(results), *timing.blocks(results)] if enough else []),

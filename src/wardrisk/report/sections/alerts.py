@@ -7,7 +7,7 @@ import numpy as np
 from wardrisk.evaluation.thresholds import Confusion, confusion
 from wardrisk.report.blocks import Block, Table
 from wardrisk.report.formats import decimal, interval, percent
-from wardrisk.report.masking import MASKED, few, pair
+from wardrisk.report.masking import MASKED, few, pair, share
 from wardrisk.report.results import Model, Results, can_show, cells
 
 BRADEN_CUT = 13  # Kaewprag et al. (2017)
@@ -20,25 +20,24 @@ def blocks(results: Results) -> list[Block]:
 
 def paper_rules(results: Results, model: Model) -> Iterator[tuple[str, Confusion[int]]]:
     peak = model.judged.peak
-    yield "Validation's 95th percentile", confusion(results.y, peak >= np.percentile(model.risk, 95))
-    yield "Risk of 50% or more", confusion(results.y, peak >= 0.5)
+    yield "95th percentile", confusion(results.y, peak >= np.percentile(model.risk, 95))
+    yield "Risk ≥ 50%", confusion(results.y, peak >= 0.5)
     if list(model.patients) == ["braden:total"]:
         rows = results.validation.rows
         low = (results.feature_values("braden:total", rows) <= BRADEN_CUT).any(axis=1)
         yield (
-            f"Braden total of {BRADEN_CUT} or less",
+            f"Braden total ≤ {BRADEN_CUT}",
             confusion(results.y, low.groupby(rows.admission_id, sort=False).any()),
         )
 
 
 def confusion_row(found: Confusion[int]) -> list[str]:
-    of_cases, of_others = not few([found.tp, found.fn]).any(), not few([found.fp, found.tn]).any()
     return [
         *pair(found.tp, found.fn),
         *pair(found.fp, found.tn),
-        percent(found.sensitivity) if of_cases else MASKED,
-        percent(found.specificity) if of_others else MASKED,
-        percent(found.ppv) if of_cases and of_others else MASKED,
+        share(found.tp, found.fn),
+        share(found.tn, found.fp),
+        percent(found.ppv) if can_show(found) else MASKED,
     ]
 
 
@@ -68,8 +67,8 @@ def _confusion_matrices(results: Results) -> Table:
         rows += [[model.name], *([rule, *confusion_row(found)] for rule, found in rules)]
     columns = ["Alert rule", "Cases caught", "Cases missed", "False alerts", "Rightly not alerted"]
     note = (
-        "The 95th percentile is the rule of Wiens et al., and needs the validation risks in advance. A risk of 50% is "
-        "that of Kaewprag et al., which a well-calibrated model of a rare outcome seldom reaches."
+        "The 95th percentile of the validation risks is the rule of Wiens et al.; a ward cannot know it in "
+        "advance. A risk of 50% is that of Kaewprag et al., which a rare outcome seldom reaches."
     )
     return Table("confusion", "Confusion matrices", [*columns, "Sensitivity", "Specificity", "PPV"], rows, note)
 
@@ -87,9 +86,12 @@ def _without_suspected(results: Results) -> list[Block]:
         shown = [MASKED if few(counts).any() else interval(rates[key], percent) for key in ("sensitivity", "ppv")]
         auroc = MASKED if few(y[kept].sum()) else interval(rest.auroc())
         rows.append([model.name, interval(model.estimates["auroc"]), auroc, *shown])
+    left_out, _ = pair((~kept).sum(), kept.sum())
     note = (
-        f"Leaves out the stays ({pair((~kept).sum(), kept.sum())[0]}) that, at the first prediction, were already on "
-        "enteral treatment or had a positive test in the 56 days before. An alert tells clinicians nothing new there."
+        "Leaves out the stays that, at the first prediction, were already on enteral treatment or had a positive test "
+        f"in the 56 days before: an alert tells clinicians nothing new there. Stays left out: {left_out}."
     )
     columns = ["Model", "AUROC, all stays", "AUROC without them", "Sensitivity", "PPV"]
-    return [Table("without_suspected", "Without the patients already suspected", columns, rows, note)]
+    width = 3 if all(row[-1] == MASKED for row in rows) else len(columns)
+    title = "Without the patients already suspected"
+    return [Table("without_suspected", title, columns[:width], [row[:width] for row in rows], note)]

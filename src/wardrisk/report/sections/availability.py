@@ -16,6 +16,11 @@ EARLIER_STAYS = f"""
         AND a.admission_id != r.admission_id AND a.discharge_time >= r.admit_time - INTERVAL {LOOK_BACK_DAYS} DAY
     JOIN {{table}} e ON e.admission_id = a.admission_id
 """
+# One index time a day stands for all, so that the work does not grow with patients times positives.
+OTHERS_POSITIVES = """
+    (SELECT max(index_time) AS index_time FROM first_rows GROUP BY index_time::DATE) r
+    JOIN positives e ON e.time BETWEEN r.index_time - INTERVAL 14 DAY AND r.index_time
+"""
 MEASURE = """
     SELECT count(*), count(*) FILTER (e.known_at > r.index_time OR e.known_at IS NULL),
            median(date_diff('minute', {time}, e.known_at)) / 60
@@ -29,18 +34,18 @@ def blocks(results: Results) -> list[Block]:
     )
 
     @cache
-    def measured(table: str, earlier: bool, whole_stay: bool) -> list[str]:
+    def measured(table: str, rows: str, whole_stay: bool) -> list[str]:
         dated = "time" in COLUMNS[table]
         query = MEASURE.format(
-            rows=(EARLIER_STAYS if earlier else OWN_STAY).format(table=table),
-            time="e.time" if dated else f"{'a' if earlier else 'r'}.discharge_time",
+            rows=rows.format(table=table),
+            time="e.time" if dated else f"{'a' if rows == EARLIER_STAYS else 'r'}.discharge_time",
             where="e.time <= r.index_time" if dated and not whole_stay else "true",
         )
         events, late, hours = results.db.sql(query).fetchall()[0]
         if events <= FEW:
             return [MASKED if events else UNDEFINED] * 2
         delay = UNDEFINED if hours is None else f"{decimal(hours, 1)} h"
-        return [delay, MASKED if few([late, events - late]).any() else percent(late / events)]
+        return [delay, MASKED if few([late, events - late]).any() else percent(late / events, 2)]
 
     queries = {query.about: query for query in QUERIES}
     rows = []
@@ -48,7 +53,8 @@ def blocks(results: Results) -> list[Block]:
         query = queries[found.about]
         table = next((table for table in (*query.tables, *query.also_reads) if "known_at" in COLUMNS[table]), None)
         earlier = query.group.startswith("previous_") or bool(query.also_reads)
-        figures = measured(table, earlier, query.retrospective) if table and not found.left_out else ["", ""]
+        events = OTHERS_POSITIVES if query.compares_patients else EARLIER_STAYS if earlier else OWN_STAY
+        figures = measured(table, events, query.retrospective) if table and not found.left_out else ["", ""]
         known = f"left out: {found.left_out}" if found.left_out else found.known
         rows.append([sentence_case(found.about), known, f"{found.variables:,}", *figures])
     note = (

@@ -107,5 +107,8 @@ def _decision_curves(results: Results) -> Figure:
         as_percent(ax.xaxis)
         ax.legend(loc="upper right")
 
-    note = "Pick the risk at which you would act: the highest line there does most good, net of its false alerts."
+    note = (
+        "Pick the risk at which you would act: the highest line there does most good, net of false "
+        "alerts; a line ends where cases run short."
+    )
     return chart("decision_curves", "Decision curves", note, draw)

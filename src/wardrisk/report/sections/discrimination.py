@@ -5,17 +5,19 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from scipy.special import ndtr, ndtri
 
 from wardrisk.evaluation.thresholds import confusions, grouped_nri
 from wardrisk.report.blocks import Block, Figure, Table
 from wardrisk.report.charts import GREY, INK, as_percent, chart
 from wardrisk.report.formats import fine, interval, percent
 from wardrisk.report.masking import FEW, MASKED, few, runs
-from wardrisk.report.results import Model, Results
+from wardrisk.report.results import Model, Results, cells
 from wardrisk.settings.duration import duration
 from wardrisk.training.validation import Judged
 
 SPECIFICITIES = (0.8, 0.9, 0.95)
+FALSE_RATES = np.linspace(0, 1, 121) ** 2
 MOST_DAYS = 7
 MOST_FOR_ALL_PAIRS = 4
 TRUTH = "true risks (ceiling)"
@@ -47,11 +49,19 @@ def risk_periods(results: Results) -> list[tuple[float, np.ndarray]]:
 
 
 def roc_points(y: np.ndarray, risk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """False and true positives at thresholds so far apart that no step of the curve is a small count."""
+    """False and true positives inside the ROC curve, at thresholds so far apart that no step is a small count."""
     thresholds = np.unique(np.quantile(risk, 1 - np.linspace(0, 1, 101) ** 2, method="lower"))[::-1]
     at = confusions(y, risk, thresholds)
     ends = [run.stop - 1 for run in runs(np.diff([at.fp, at.tp], prepend=0).T)]
-    return np.append(0, at.fp[ends]), np.append(0, at.tp[ends])
+    inside = [end for end in ends if min(at.fp[end], at.tp[end], at.fn[end], at.tn[end]) > 0]
+    return at.fp[inside], at.tp[inside]
+
+
+def smoothed(false_rates: np.ndarray, true_rates: np.ndarray) -> np.ndarray:
+    """A curve through ROC points, at `FALSE_RATES`. It is straight on normal scales: chords would understate it."""
+    x, y = ndtri(false_rates), ndtri(np.clip(true_rates, 1e-4, 1 - 1e-4))
+    grid = ndtri(FALSE_RATES)
+    return ndtr(grid + np.interp(grid, x, y - x))
 
 
 def _auroc_table(results: Results) -> Table:
@@ -76,26 +86,35 @@ def _auroc_table(results: Results) -> Table:
     return Table("auroc", "Ranking of validation stays", ["Model", "Variables", *headings, "AUPRC"], rows, note)
 
 
-def _roc_chart(results: Results, name: str, title: str, stays: np.ndarray) -> Figure:
+def _roc_chart(results: Results, name: str, title: str, stays: np.ndarray) -> Block:
     y = results.y[stays]
 
+    def rates(judged: Judged) -> tuple[np.ndarray, np.ndarray]:
+        fp, tp = roc_points(y, judged.peak[stays])
+        return fp / (~y).sum(), tp / y.sum()
+
+    curves = [(model, *rates(model.judged)) for model in results.models]
+    if not any(len(false) for _, false, _ in curves):
+        return f"{title}: too few cases to draw."
+
     def draw(ax: Axes) -> None:
-        ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, linestyle=":")
-        for model in results.models:
-            fp, tp = roc_points(y, model.judged.peak[stays])
-            band = model.judged.stays.subset(stays).roc(fp[1:] / fp[-1])
-            ax.fill_between(fp / fp[-1], [0, *band.low], [0, *band.high], color=model.colour, alpha=0.13, linewidth=0)
-            ax.plot(fp / fp[-1], tp / tp[-1], color=model.colour, label=model.name)
-        if results.ceiling:
-            fp, tp = roc_points(y, results.ceiling.peak[stays])
-            ax.plot(fp / fp[-1], tp / tp[-1], color=INK, linewidth=1, linestyle="--", label=TRUTH)
+        ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, linestyle=":", label="chance")
+        for model, false, true in curves:
+            if len(false):
+                band = model.judged.stays.subset(stays).roc(false)
+                low, high = smoothed(false, band.low), smoothed(false, band.high)
+                ax.fill_between(FALSE_RATES, low, high, color=model.colour, alpha=0.13, linewidth=0)
+                ax.plot(FALSE_RATES, smoothed(false, true), color=model.colour, label=model.name)
+        if results.ceiling and len((truth := rates(results.ceiling))[0]):
+            ax.plot(FALSE_RATES, smoothed(*truth), color=INK, linewidth=1, linestyle="--", label=TRUTH)
         ax.set(xlabel="Non-cases alerted (1 − specificity)", ylabel="Cases caught (sensitivity)")
         ax.set(xlim=(0, 1), ylim=(0, 1.01))
         as_percent(ax.xaxis, ax.yaxis)
         ax.legend(loc="lower right")
 
     note = (
-        "The nearer a curve comes to the top left, the better; bands are 95% intervals and the dotted line is chance."
+        "The nearer the top left, the better; bands are 95% intervals, and curves are smoothed between "
+        f"points over {FEW} cases apart."
     )
     return chart(name, title, note, draw)
 
@@ -115,26 +134,34 @@ def _risk_period_chart(results: Results) -> Figure:
         ax.set_ylim(low - 0.15 * (high - low), high)
         ax.legend(loc="lower left", ncols=3)
 
-    note = "Further right, only stays that ran longer without the outcome are left: a level line means the model sees far ahead."
+    note = (
+        "Further right, only stays that ran longer without the outcome are left: a level line means the "
+        "model sees far ahead."
+    )
     return chart("auroc_by_risk_period", "AUROC against risk period", note, draw)
 
 
-def _reclassification_chart(results: Results) -> Figure:
+def _reclassification_chart(results: Results) -> Block:
     reference, y = results.reference, results.y
     percentiles = np.arange(50, 100)
 
     def can_draw(model: Model) -> np.ndarray:
         at = confusions(y, model.judged.peak, np.percentile(model.judged.peak, percentiles))
-        return ~few([at.tp, at.fn, at.fp, at.tn]).any(axis=0)
+        return np.asarray(~few(cells(at)).any(axis=0))
+
+    def curve(model: Model) -> np.ndarray:
+        """Means over five percentiles, since from one to the next it moves by a case or two."""
+        nri = grouped_nri(y, model.judged.peak, reference.judged.peak, percentiles)
+        return np.where(can_draw(model) & can_draw(reference), nri.total, np.nan).reshape(-1, 5).mean(axis=1)
+
+    curves = [(model, curve(model)) for model in results.models if model is not reference]
+    if all(np.isnan(values).all() for _, values in curves):
+        return "Validation has too few cases to chart reclassification."
 
     def draw(ax: Axes) -> None:
         ax.axhline(0, color=GREY, linewidth=0.8)
-        for model in results.models:
-            if model is not reference:
-                nri = grouped_nri(y, model.judged.peak, reference.judged.peak, percentiles)
-                # Means over five percentiles, since a single one moves by a case or two.
-                shown = np.where(can_draw(model) & can_draw(reference), nri.total, np.nan).reshape(-1, 5).mean(axis=1)
-                ax.plot(percentiles[2::5], shown, "o-", color=model.colour, label=model.name)
+        for model, values in curves:
+            ax.plot(percentiles[2::5], values, "o-", color=model.colour, label=model.name)
         ax.set(xlabel="Percentile of risk from which stays are alerted", ylabel="Net reclassification improvement")
         ax.set_xlim(50, 100)
         as_percent(ax.yaxis)

@@ -47,7 +47,10 @@ def blocks(results: Results) -> list[Block]:
     ends = {
         PARTS[part]: (stays, n) for part, stays, n in zip(by_part.index, parts(by_part["size"]), cases, strict=True)
     }
-    sound = results.enough_cases and flow.cohort != MASKED and not few(results.split.cases - by_part["sum"].sum())
+    left_out, cases_left_out = sum(results.split.no_part.values()), results.split.cases - by_part["sum"].sum()
+    sound = (
+        results.enough_cases and flow.cohort != MASKED and not few([cases_left_out, left_out - cases_left_out]).any()
+    )
     cohort = (flow.cohort, count(results.split.cases) if sound else MASKED)
     rows = [
         ["All admissions", flow.admissions, ""],
@@ -71,7 +74,7 @@ def _diagram(
     ends: dict[str, tuple[str, str]],
 ) -> Figure:
     graph = new_graph(ranksep=0.16, nodesep=0.45)
-    graph.node_attr.update(margin="0.16,0.08")
+    graph.node_attr.update(margin="0.22,0.09")
     main = {"fillcolor": HIGHLIGHT, "color": COLOURS[0], "width": 1.6}
 
     def counted(title: str, counts: tuple[str, str]) -> str:

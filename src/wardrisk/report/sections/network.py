@@ -16,6 +16,7 @@ from wardrisk.training.summary import Robustness
 from wardrisk.vocabulary.words import describe
 
 RARE = "A rare variable"
+DOT = "\N{NO-BREAK SPACE}·\N{NO-BREAK SPACE}"
 LONGEST_LABEL = 80
 Arc = tuple[str, str, float]
 
@@ -36,21 +37,22 @@ def _network(model: Model) -> list[Block]:
     whole = diagram(
         f"network_{model.name}",
         "The whole network",
-        f"Blue boxes are the Markov blanket, and {weight}; scroll sideways to see it all.",
+        f"Blue boxes are the Markov blanket, and {weight}; scroll sideways if it is wider than the page.",
         _whole(found, words, outcome),
         "neato",
     )
     near = diagram(
         f"blanket_{model.name}",
         "The outcome's Markov blanket",
-        f"An arrow is a dependence and not a cause, and {weight}; arrows among the blanket are left to the whole network.",
+        f"An arrow is a dependence and not a cause, and {weight}; "
+        "other arrows between these boxes are in the whole network.",
         _blanket(found, words, outcome),
     )
     return [
-        Heading(f"Inside {model.name}"),
-        f"The network has {len(words) - 1:,} variables and {len(found.arcs):,} arcs. Of these variables, {len(blanket)} "
-        "make up the outcome's Markov blanket: once they are known, the rest change nothing. Each box gives the share "
-        "of bootstrap networks whose blanket holds it.",
+        Heading(f"The structure of {model.name}"),
+        f"The network has {len(words) - 1:,} variables and {len(found.arcs):,} arcs. The outcome's Markov blanket "
+        f"holds {len(blanket)} of the variables: once they are known, the rest change nothing. Each box gives the "
+        "share of bootstrap networks whose blanket holds it.",
         near,
         Fold("The whole network", [whole]),
         Fold("Blanket recurrence as a table", [_recurrence(model.name, found, words)]),
@@ -60,14 +62,15 @@ def _network(model: Model) -> list[Block]:
 def _blanket(found: Robustness, words: Mapping[str, str], outcome: str) -> AGraph:
     """The outcome between two columns of its neighbours. A co-parent stands beyond the child that it shares."""
     graph = new_graph(rankdir="LR", nodesep=0.06, ranksep=0.3, splines="line")
+    graph.node_attr.update(width=2.4, margin="0.06,0.04")
     number = {name: f"n{n}" for n, name in enumerate(words)}
     members = sorted(found.markov_blanket, key=lambda name: -found.blanket_frequency.get(name, 0))
     graph.add_node(number[outcome], label=label(words[outcome]), **_style(outcome, outcome, found))
     for name in members:
-        text = f"{_shortened(words[name])} · {percent(found.blanket_frequency.get(name, 0), 0)}"
-        graph.add_node(number[name], label=label(text, width=32), **_style(name, outcome, found))
+        text = f"{_shortened(words[name])}{DOT}{percent(found.blanket_frequency.get(name, 0), 0)}"
+        graph.add_node(number[name], label=label(text, width=30), **_style(name, outcome, found))
 
-    direct = {arc[arc[0] == outcome]: arc for arc in found.arcs if outcome in arc[:2]}
+    direct = {arc[1] if arc[0] == outcome else arc[0]: arc for arc in found.arcs if outcome in arc[:2]}
     on_left = {name: n % 2 == 0 for n, name in enumerate(name for name in members if name in direct)}
     links = [(outcome, name, direct[name], on_left[name]) for name in on_left]
     for name in members:
@@ -86,6 +89,7 @@ def _blanket(found: Robustness, words: Mapping[str, str], outcome: str) -> AGrap
 def _whole(found: Robustness, words: Mapping[str, str], outcome: str) -> AGraph:
     graph = new_graph(overlap="vpsc", sep="+7", outputorder="edgesfirst", start=1, mode="sgd")
     graph.node_attr.update(fontsize=9, margin="0.07,0.03")
+    graph.edge_attr.update(len=2.2)
     number = {name: f"n{n}" for n, name in enumerate(words)}
     for name, text in words.items():
         graph.add_node(number[name], label=label(_shortened(text), width=20), **_style(name, outcome, found))
@@ -97,7 +101,14 @@ def _whole(found: Robustness, words: Mapping[str, str], outcome: str) -> AGraph:
 
 def _style(name: str, outcome: str, found: Robustness) -> dict[str, object]:
     if name == outcome:
-        return {"fillcolor": COLOURS[0], "color": COLOURS[0], "fontcolor": "white", "fontsize": 13, "height": 0.5}
+        return {
+            "fillcolor": COLOURS[0],
+            "color": COLOURS[0],
+            "fontcolor": "white",
+            "fontsize": 13,
+            "height": 0.5,
+            "width": 1,
+        }
     return {"fillcolor": HIGHLIGHT, "color": "#8db8dd"} if name in found.markov_blanket else {}
 
 

@@ -31,7 +31,10 @@ def pooled(groups: pd.Series, *flags: np.ndarray) -> pd.Series:
     """Pool the groups in which few stays have one of the flags."""
     small = groups.cat.categories[hidden(tally(groups, *flags))]
     named = [name for name in groups.cat.categories if name not in small and name != POOLED]
-    return groups.cat.set_categories([*named, POOLED]).fillna(POOLED)
+    pool = POOLED
+    if named and len(small) in (2, 3) and POOLED not in groups.cat.categories:
+        pool = f"{'; '.join(small)} (pooled)"
+    return groups.cat.set_categories([*named, pool]).fillna(pool)
 
 
 def _groupings(results: Results) -> Iterator[tuple[str, pd.Series]]:

@@ -12,7 +12,8 @@ def banners(results: Results) -> list[Banner]:
         "Synthetic data.": results.provenance.synthetic
         and "These patients were simulated. The results say nothing about real ones.",
         "External validation.": results.external
-        and f"{results.external.rstrip('.')}. The model and its threshold were trained elsewhere or earlier; nothing was fitted here.",
+        and f"{results.external.rstrip('.')}. The model and its threshold were trained elsewhere or "
+        "earlier; nothing was fitted here.",
         "Retrospective.": study.retrospective
         and "This study reads records that do not exist while the patient is in bed, so it cannot be used on a ward.",
         "Shuffled outcomes.": study.shuffle_outcomes
@@ -53,10 +54,7 @@ def _which(results: Results) -> str:
     best = results.best
     chosen = "was chosen on training rows alone" if len(results.models) > 1 else "is the one judged here"
     variables = f"{best.fit.variables:,} variable{'s' * (best.fit.variables != 1)}"
-    return (
-        f"The model {best.name} ({best.fit.title}; {variables}) {chosen}. It gives the risk of {results.outcome}, "
-        f"as of {results.study.index_in_words}."
-    )
+    return f"The model {best.name} ({best.fit.title}; {variables}) {chosen}. It gives {results.aim}."
 
 
 def _how_good(results: Results) -> str:
@@ -73,7 +71,10 @@ def _how_good(results: Results) -> str:
         verdict = "better than" if gain.low > 0 else "worse than" if gain.high < 0 else "not clearly different from"
         text += f" That is {verdict} {results.reference.name}, at {decimal(other.value)}."
     if results.ceiling:
-        text += f" The simulator's true risks, which no model can know, reach {decimal(results.ceiling.stays.auroc().value)}."
+        text += (
+            " The simulator's true risks, which no model can know, reach "
+            f"{decimal(results.ceiling.stays.auroc().value)}."
+        )
     return text
 
 
@@ -85,6 +86,7 @@ def _alerts(results: Results) -> str:
     if not found.tp:
         return f"{rule} It alerted on {found.fp:,} stays and caught none of the cases."
     return (
-        f"{rule} It alerted on {found.tp + found.fp:,} stays, caught {found.tp:,} of the cases and missed {found.fn:,}. "
+        f"{rule} It alerted on {found.tp + found.fp:,} stays, caught {found.tp:,} of the cases and "
+        f"missed {found.fn:,}. "
         f"Of the stays alerted, {percent(found.ppv)} had the outcome, against {percent(results.y.mean())} of all stays."
     )

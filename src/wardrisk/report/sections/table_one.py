@@ -40,7 +40,8 @@ def blocks(results: Results) -> list[Block]:
     width = 5 if min(y.sum(), (~y).sum()) > FEW else 2
     columns = ["", "All", "With the outcome", "Without", "p"]
     note = (
-        "The stays that were given a part. Tests are Welch's t for measurements, χ² for categories (masked rows pooled), "
+        "The stays that were given a part. Tests are Welch's t for measurements, χ² for categories "
+        "(masked rows pooled), "
         "and for yes-or-no rows χ² or, where an expected count is under 20, Fisher's. They take stays as independent."
     )
     return [Table("table_1", "Table 1. The stays studied", columns[:width], [row[:width] for row in rows], note)]

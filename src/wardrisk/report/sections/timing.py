@@ -8,7 +8,7 @@ from wardrisk.evaluation.repeated import alerts_by_day, by_stay
 from wardrisk.report.blocks import Block, Figure, Table
 from wardrisk.report.charts import COLOURS, PALE, chart
 from wardrisk.report.formats import UNDEFINED, decimal
-from wardrisk.report.masking import MASKED, few, runs
+from wardrisk.report.masking import MASKED, runs
 from wardrisk.report.results import Model, Results, can_show
 
 DAYS = np.array([0, 1, 2, 3, 4, 5, 7, 10, 14, 21])  # where the bins begin
@@ -17,19 +17,22 @@ DAYS = np.array([0, 1, 2, 3, 4, 5, 7, 10, 14, 21])  # where the bins begin
 def blocks(results: Results) -> list[Block]:
     if not results.dated_outcomes:
         return []
-    stays, best = results.validation.stays, results.best
-    days = ((stays.outcome_time - stays.index_time) / pd.Timedelta(days=1)).to_numpy()
-    found: list[Block] = [_ward_table(results)]
-    if not few([best.alerts.tp, best.alerts.fn]).any():
-        series = {"caught": days[results.y & best.alerted], "missed": days[results.y & ~best.alerted]}
-        note = f"Each bar holds the cases whose {results.event} came that long after the first prediction; thin bins are joined."
-        label = f"Days from the first prediction to the {results.event}"
-        found.append(_histogram("lead_time", f"When cases occur, and which {best.name} caught", note, label, series))
-        if best.alerts.tp and results.study.daily:
-            note = "The further right the bars, the more time a ward had to act; thin bins are joined."
-            label = f"Days from the first alert to the {results.event}"
-            found.append(_histogram("warning", "Days of warning", note, label, {"caught": _warning(results, best)}))
+    found: list[Block] = [_ward_table(results), *_lead_time(results)]
+    if results.study.daily:
+        note = "The further right the bars, the more time a ward had to act; thin bins are joined."
+        label = f"Days from the first alert to the {results.event}"
+        found += _histogram("warning", "Days of warning", note, label, {"caught": _warning(results, results.best)})
     return found
+
+
+def _lead_time(results: Results) -> list[Figure]:
+    stays, y, best = results.validation.stays, results.y, results.best
+    days = ((stays.outcome_time - stays.index_time) / pd.Timedelta(days=1)).to_numpy()
+    note = f"Each bar holds the cases whose {results.event} came that many days later; thin bins are joined."
+    label = f"Days from the first prediction to the {results.event}"
+    series = {"caught": days[y & best.alerted], "missed": days[y & ~best.alerted]}
+    split = _histogram("lead_time", f"When cases occur, and which {best.name} caught", note, label, series)
+    return split or _histogram("lead_time", "When cases occur", note, label, {"all cases": days[y]})
 
 
 def binned(*series: np.ndarray) -> tuple[list[str], np.ndarray]:
@@ -40,17 +43,21 @@ def binned(*series: np.ndarray) -> tuple[list[str], np.ndarray]:
     return labels, np.array([counts[run].sum(axis=0) for run in bins])
 
 
-def _histogram(name: str, title: str, note: str, label: str, series: dict[str, np.ndarray]) -> Figure:
+def _histogram(name: str, title: str, note: str, label: str, series: dict[str, np.ndarray]) -> list[Figure]:
+    """No chart, if the cases are too few to fill two bins."""
     labels, counts = binned(*series.values())
+    if np.count_nonzero(counts.sum(axis=-1)) < 2:
+        return []
 
     def draw(ax: Axes) -> None:
         for number, (kind, colour) in enumerate(zip(series, (COLOURS[0], PALE), strict=False)):
             ax.bar(labels, counts[:, number], 0.75, counts[:, :number].sum(axis=1), color=colour, label=kind)
         ax.set(xlabel=label, ylabel="Cases", ylim=(0, 1.2 * counts.sum(axis=1).max()))
         ax.xaxis.grid(False)
+        ax.locator_params(axis="y", integer=True)
         ax.legend(loc="upper right", ncols=2)
 
-    return chart(name, title, note, draw)
+    return [chart(name, title, note, draw)]
 
 
 def _arguments(results: Results, model: Model) -> tuple:

@@ -7,14 +7,9 @@ import yaml
 
 from wardrisk.report.blocks import Block, Table
 from wardrisk.report.formats import interval, listed, percent
-from wardrisk.report.masking import FEW, count
+from wardrisk.report.masking import count
 from wardrisk.report.results import Results
 from wardrisk.settings.study import Evidence, Outcome
-
-MASKING = (
-    f"Privacy: counts from 1 to {FEW} are masked or pooled throughout, with any figure that would give them back, and "
-    f"nothing seen in {FEW} patients or fewer is named."
-)
 
 
 def blocks(results: Results) -> list[Block]:
@@ -27,18 +22,17 @@ def blocks(results: Results) -> list[Block]:
             rows.append([f"{item['item']}. {item['topic']}", answer.format_map(facts), left])
     note = "The topics follow TRIPOD+AI (Collins et al., BMJ 2024). A journal will ask for the official form as well."
     columns = ["Item", "From this run", "Open, for the authors"]
-    return [Table("tripod_ai", "Reporting checklist", columns, rows, note, text_columns=3), MASKING]
+    return [Table("tripod_ai", "Reporting checklist", columns, rows, note, text_columns=3)]
 
 
 def _facts(results: Results) -> dict[str, object]:
     study, best, admitted = results.study, results.best, results.stays.admit_time
     synthetic = results.provenance.synthetic
-    limits = [synthetic and "The data are synthetic.", study.caveat, *results.features.notices]
+    limits = ["The data are synthetic." * synthetic, study.caveat, *results.features.notices]
     return {
         "title": study.title,
         "kind": "external validation" if results.external else "development and validation",
-        "outcome": results.outcome,
-        "index": study.index_in_words,
+        "aim": results.aim,
         "source": f"{'Synthetic' if synthetic else 'Existing'} records, from the {results.provenance.source} source.",
         "dates": f"Admissions from {admitted.min():%B %Y} to {admitted.max():%B %Y}."
         if results.true_dates

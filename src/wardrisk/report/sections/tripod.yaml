@@ -5,7 +5,7 @@ Title and abstract:
   - {item: "2", topic: Abstract, run: The figures are under In brief., open: Write the abstract.}
 Introduction:
   - {item: "3", topic: Background, open: "Say why the model is needed, who will use it, and what is known of inequalities in this outcome."}
-  - {item: "4", topic: Aims, run: "To estimate the risk of {outcome}, as of {index}."}
+  - {item: "4", topic: Aims, run: "To estimate {aim}."}
 Methods:
   - {item: "5", topic: Data and dates, run: "{source} {dates}", open: Say how far these records stand for the patients to be scored.}
   - {item: "6", topic: Participants, run: "Aged {min_age} or over; every exclusion is in the flow diagram.", open: "Describe the hospital, and the preventive care that patients had."}

@@ -47,6 +47,6 @@ def _curve(model: Model, trials: list[Trial]) -> Figure:
 
     at_edge = len(losses) > 1 and chosen in (min(losses), max(losses))
     note = "Lower is better, and the ring marks the value chosen"
-    note += ": it is the last one tried, so a wider range might do better." if at_edge else "."
+    note += ": it ends the range tried, so a wider one might do better." if at_edge else "."
     title = "Effect of the equivalent sample size on" if parameter == "ess" else "Tuning of"
     return chart(f"tuning_{model.name}", f"{title} {model.name}", note, draw, (4.6, 2.6), margins=(0.85, 0.55))

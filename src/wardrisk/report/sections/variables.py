@@ -30,7 +30,10 @@ def blocks(results: Results) -> list[Block]:
     rows = []
     for heading, chosen in (("Raise the risk", raising), ("Lower the risk", lowering)):
         rows += [[heading]] if len(chosen) else []
-        rows += [[describe(levels[n][0]) + levels[n][1], f"× {decimal(np.exp(effects[n]), 2)}"] for n in chosen]
+        rows += [
+            [describe(levels[n][0]) + levels[n][1], f"×\N{NO-BREAK SPACE}{decimal(np.exp(effects[n]), 2)}"]
+            for n in chosen
+        ]
     note = (
         f"Each multiplies the odds of the outcome by this much, {how}. Related variables share their weight, and none "
         "is shown to be a cause."
