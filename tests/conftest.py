@@ -1,6 +1,4 @@
 import os
-import subprocess
-import sys
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -8,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.hospital import CONF, Hospital
+from tests.workspace import Workspace
 from wardrisk.commands.compose import compose_settings
 from wardrisk.commands.init import write_workspace
 from wardrisk.commands.overrides import parsed
@@ -15,7 +14,6 @@ from wardrisk.files import write_json
 from wardrisk.outputs import Outputs
 from wardrisk.ward.stored import StoredModel
 
-BIN = Path(sys.executable).parent
 STAGES = ("tables", "cohort", "features", "tune", "train")
 
 
@@ -70,31 +68,6 @@ def stored(trained):
         return StoredModel.of(*trained(study, *overrides), model, {"split": "its own"}, "test")
 
     return load
-
-
-class Workspace:
-    """A folder in which whole commands run, as a user's would."""
-
-    def __init__(self, path):
-        self.path = path
-        self.environment = {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
-
-    def __truediv__(self, name):
-        return self.path / name
-
-    def start(self, *words, **options):
-        return subprocess.Popen(list(map(str, words)), cwd=self.path, env=os.environ | self.environment, **options)
-
-    def call(self, *words, exit_code=0):
-        """Run a program, check its exit code, and return all that it printed."""
-        process = self.start(*words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-        printed = process.communicate()[0]
-        assert process.returncode == exit_code, printed
-        assert "Traceback" not in printed, printed
-        return printed
-
-    def wardrisk(self, *words, exit_code=0):
-        return self.call("wardrisk", *words, exit_code=exit_code)
 
 
 @pytest.fixture(scope="session")

@@ -26,6 +26,8 @@ COMMANDS = {
     "ui": ("[port=5000]", "Start the MLflow UI on loopback"),
     "serve": ("[study=NAME] [port=5001]", "Serve the champion through MLflow, on loopback"),
 }
+# What DuckDB, MLflow and the databases raise for a full disk, too little memory or a server that does not answer.
+OUTSIDE_FAILURES = ("IOException", "MemoryError", "MlflowException", "OperationalError", "OutOfMemoryException")
 EXIT_CODES = "Exit codes: 0 done, 1 failed, 2 bad input, 3 refused by a safeguard, 75 busy, 130 interrupted."
 
 
@@ -46,10 +48,13 @@ def main() -> int:
             import_module(f"wardrisk.commands.{command}").main(arguments)
     except WardriskError as error:
         return _stop(str(error), error.exit_code)
-    except OSError as error:
-        return _stop(f"{error}. Put that right, then run the same command again.", 1)
     except KeyboardInterrupt:
         return _stop("" if command == "stage" else "Interrupted. The same command finishes the job.", 130)
+    except Exception as error:
+        if not isinstance(error, OSError) and type(error).__name__ not in OUTSIDE_FAILURES:
+            raise
+        cause = (str(error) or repr(error)).splitlines()[0].rstrip(".")
+        return _stop(f"{cause}. Put that right, then run the same command again.", 1)
     return 0
 
 

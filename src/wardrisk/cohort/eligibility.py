@@ -15,7 +15,7 @@ class Rule(NamedTuple):
     when: str  # SQL over the table `stays`
 
 
-# A move from one ICU bed to another continues the episode, even where one row ends at 13:59 and the next begins at 14:00.
+# A move from one ICU bed to another continues the episode, even if one row ends at 13:59 and the next begins at 14:00.
 FIRST_ICU_EPISODE = """
     WITH beds AS (
         SELECT admission_id, start_time, coalesce(end_time, 'infinity') AS until,

@@ -2,12 +2,14 @@
 
 import logging
 import os
-import re
+import shutil
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from dvc.dvcfile import Lockfile
 from dvc.exceptions import DvcException
 from dvc.lock import LockError
 from dvc.repo import Repo
@@ -20,7 +22,9 @@ from wardrisk.pipeline.versions import locked
 from wardrisk.pipeline.workspace import save_overrides, saved_overrides
 from wardrisk.terminal import console
 
-LOCK = Path("dvc.lock")
+LOCK, LAST_LOCK = Path("dvc.lock"), Path(".wardrisk", "dvc.lock.last")
+EMPTY_LOCK = "schema: '2.0'\nstages: {}\n"
+CLAIMS = Path(".dvc", "tmp", "rwlock")
 
 
 class StageFailed(WardriskError):
@@ -32,8 +36,10 @@ def reproduce(outputs: Outputs, overrides: list[str], stage: str) -> list[str]:
 
     If a stage refuses its input, a study that had outputs gets them back, with the overrides that made them.
     """
+    _clear_up_after_a_crash(outputs)
     studies, before = saved_overrides(), locked(outputs)
-    lock = LOCK.read_text(encoding="utf-8") if before else ""
+    lock = LOCK.read_text(encoding="utf-8") if LOCK.exists() else EMPTY_LOCK
+    write_text(LAST_LOCK, lock)
     if studies.get(outputs.study) != overrides:
         save_overrides(studies | {outputs.study: overrides})
     try:
@@ -61,12 +67,35 @@ def opened() -> Iterator[Repo]:
         raise Busy("This workspace is busy with a DVC command. Try again when that has ended.") from None
     except DvcException as error:
         if isinstance(error.__cause__, StageCmdFailedError):
-            failure = StageFailed()
-            failure.exit_code = 2 if re.search(r"exited with 2$", str(error.__cause__)) else 1
-            raise failure from None
+            raise _stage_failure(int(str(error.__cause__).split()[-1])) from None
         if isinstance(error.__cause__, OSError):
             raise error.__cause__ from None
         raise WardriskError(f"DVC stopped: {error}. {error.__cause__ or ''}") from error
+
+
+def _stage_failure(exit_code: int) -> BaseException:
+    if exit_code in (130, -signal.SIGINT):
+        return KeyboardInterrupt()
+    if exit_code not in (1, 2):
+        return WardriskError("A stage was killed, perhaps for want of memory. The same command finishes the job.")
+    failure = StageFailed()
+    failure.exit_code = exit_code
+    return failure
+
+
+def _clear_up_after_a_crash(outputs: Outputs) -> None:
+    """DVC writes its own files in place, so a kill or a full disk can leave one cut short."""
+    shutil.rmtree(outputs.spill, ignore_errors=True)
+    if CLAIMS.exists() and not CLAIMS.read_bytes().rstrip().endswith(b"}"):
+        CLAIMS.unlink()
+    if LAST_LOCK.exists() and LOCK.exists():
+        with opened() as repo:
+            try:
+                whole = Lockfile(repo, str(LOCK.resolve())).load().get("stages") is not None
+            except DvcException:
+                whole = False
+        if not whole and b"<<<<<<<" not in LOCK.read_bytes():  # a merge conflict is the user's to settle
+            write_text(LOCK, LAST_LOCK.read_text(encoding="utf-8"))
 
 
 def _restore(outputs: Outputs, lock: str, stages: list[str]) -> None:

@@ -28,7 +28,12 @@ VERSIONED = {
 def locked(outputs: Outputs) -> dict[str, Any]:
     """The entries of dvc.lock for the study, by stage."""
     path = outputs.workspace / "dvc.lock"
-    stages = yaml.load(path.read_bytes(), yaml.CSafeLoader)["stages"] if path.exists() else {}
+    try:
+        stages = dict(yaml.load(path.read_bytes(), yaml.CSafeLoader)["stages"]) if path.exists() else {}
+    except (yaml.YAMLError, KeyError, TypeError):
+        raise InputError(
+            "dvc.lock cannot be read. Settle any merge conflict in it, then run the study again."
+        ) from None
     return {name.partition("@")[0]: entry for name, entry in stages.items() if name.partition("@")[2] == outputs.study}
 
 

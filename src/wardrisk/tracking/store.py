@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 import platform
 import re
 import time
@@ -26,6 +27,7 @@ PARENT = "mlflow.parentRunId"
 class Store:
     def __init__(self, folder: Path, study: str) -> None:
         logging.getLogger("mlflow").setLevel(logging.ERROR)
+        os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")  # MLflow's own 7 take four minutes to give up
         self.uri, self._artifacts = tracking_uri(folder)
         self.study = study
         mlflow.set_tracking_uri(self.uri)  # `runs:/` and `models:/` addresses are resolved through the global one
@@ -54,7 +56,8 @@ class Store:
 
     def bury_dead_runs(self) -> None:
         """Mark this workspace's unfinished runs as killed. Call it holding the workspace, so that none is alive."""
-        for run in self._search(f"tags.workspace = '{self._workspace}' AND status = 'RUNNING'"):
+        mine = "LIKE '%'" if self._artifacts else f"= '{self._workspace}'"  # its own store's all are, moved or not
+        for run in self._search(f"tags.workspace {mine} AND status = 'RUNNING'"):
             self._abandon(run.info.run_id, "KILLED")
 
     @contextmanager
