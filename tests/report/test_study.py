@@ -169,8 +169,7 @@ def test_odd_names_stay_text_and_rare_ones_are_not_named(unwritten):
 
 
 def as_external(found, model):
-    training = read_json(found.outputs.training)
-    write_json(found.outputs.training, training | {"models": {model: training["models"][model]}})
+    edit(found.outputs.predictions, lambda rows: rows[rows.model == model])
     write_json(found.outputs.tuning, {})
     edit(found.outputs.split, lambda rows: rows[rows.part == "validation"])
     return found

@@ -1,6 +1,6 @@
 """A study's outputs, read once for all the sections of its report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -69,13 +69,15 @@ class Results:
         self.attrition = pd.read_csv(outputs.attrition)
         self.split = read_typed(outputs.split_summary, SplitSummary)
         self.features = read_typed(outputs.feature_summary, FeatureSummary)
-        self.training = read_typed(outputs.training, Training)
+        predictions, training = pd.read_parquet(outputs.predictions), read_typed(outputs.training, Training)
+        judged = set(predictions.model.unique())  # an external validation takes one model of those trained
+        self.training = replace(training, models={name: fit for name, fit in training.models.items() if name in judged})
         # Rows and stays are those that were given a part.
         self.rows = pd.read_parquet(outputs.cohort).merge(pd.read_parquet(outputs.split), on=KEY)
         self.stays = self.rows.drop_duplicates("admission_id", ignore_index=True)
         self.validation = Validation(self.rows[self.rows.part == "validation"].reset_index(drop=True), settings.seed)
         self.y = self.validation.stays.outcome.to_numpy(dtype=bool)
-        self.models = self._judge_models()
+        self.models = self._judge_models(predictions)
         self.best = next(model for model in self.models if model.name == self.training.best)
 
     @property
@@ -132,8 +134,7 @@ class Results:
         wide = long.pivot(index=KEY, columns="feature", values="value")
         return wide.reindex(pd.MultiIndex.from_frame(rows[KEY])).reset_index(drop=True)
 
-    def _judge_models(self) -> list[Model]:
-        predictions = pd.read_parquet(self.outputs.predictions)
+    def _judge_models(self, predictions: pd.DataFrame) -> list[Model]:
         best_first = sorted(self.training.models, key=lambda name: name != self.training.best)
         models = []
         for name, fit in self.training.models.items():
