@@ -1,24 +1,20 @@
-"""Time and memory of cleaning MIMIC-IV at scale: the demo's patients, copied under new numbers.
+"""Time and memory of `prepare` on MIMIC-IV at scale: the demo's patients, copied under new numbers.
 
 Usage: python -m benchmarks.mimic_scale [MILLIONS_OF_ROWS ...], with WARDRISK_TEST_DATA set.
 """
 
 import os
-import resource
 import shutil
 import sys
-import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import duckdb
 
-from benchmarks.timing import show
+from benchmarks.timing import show, wardrisk
 from wardrisk.database import literal
 from wardrisk.settings.source import FileSource
-from wardrisk.sources.load import source_files, write_tables
+from wardrisk.sources.load import source_files
 
 
 def replicate(demo, folder, rows):
@@ -45,18 +41,6 @@ def replicate(demo, folder, rows):
     return copies * sum(tables.values())
 
 
-def clean(folder):
-    start, cpu = time.perf_counter(), time.process_time()
-    write_tables(FileSource(name="mimic", path=str(folder)), folder / "cleaned")
-    gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
-    return {"seconds": time.perf_counter() - start, "CPU seconds": time.process_time() - cpu, "peak GB": gigabytes}
-
-
-def in_a_new_process(job, *arguments):
-    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
-        return pool.submit(job, *arguments).result()
-
-
 def main():
     if "WARDRISK_TEST_DATA" not in os.environ:
         sys.exit("Set WARDRISK_TEST_DATA to the folder that holds mimic-iv-demo.")
@@ -64,10 +48,11 @@ def main():
     results = []
     for millions in map(float, sys.argv[1:] or (5, 15, 50)):
         with TemporaryDirectory() as scratch:
-            rows = in_a_new_process(replicate, demo, Path(scratch), int(millions * 1e6))
-            cost = in_a_new_process(clean, Path(scratch))
-        results.append({"rows": f"{rows:,}", **cost, "seconds a million rows": cost["seconds"] / rows * 1e6})
-    show("From MIMIC-IV's files to cleaned tables", results)
+            rows = replicate(demo, Path(scratch), int(millions * 1e6))
+            wardrisk("init", "workspace", cwd=scratch)
+            seconds, peak = wardrisk("prepare", "source=mimic", "source.path=..", cwd=Path(scratch, "workspace"))
+        results.append({"rows": f"{rows:,}", "seconds": seconds, "peak GB": peak, "a million": seconds / rows * 1e6})
+    show("wardrisk prepare study=cdiff source=mimic", results)
 
 
 if __name__ == "__main__":
