@@ -14,7 +14,7 @@ DEMO = ("source.admissions=75000", "study.models=[emr]")
 def monitor(extract, tmp_path):
     def run(model, edits=None, **simulator):
         with extract(model, AT - timedelta(weeks=14), edits, until=str(AT), **simulator) as (db, provenance):
-            return monitor_model(db, provenance, model, "1", AT, 12, tmp_path / "history")
+            return monitor_model(db, provenance, model, 1, AT, 12, tmp_path / "history")
 
     return run
 

@@ -22,7 +22,7 @@ AT = datetime(2025, 9, 10, 7, 30)
 def score(extract):
     def run(model, at=AT, edits=None, **simulator):
         with extract(model, at - SPARSE_WINDOW, edits, **{"until": str(at)} | simulator) as (db, provenance):
-            return score_patients(db, provenance, model, "1", at)
+            return score_patients(db, provenance, model, 1, at)
 
     return run
 

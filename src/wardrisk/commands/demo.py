@@ -34,15 +34,14 @@ def main(arguments: list[str]) -> None:
 def _free_name(study: str) -> str:
     """The study's own name, unless that belongs to a study of other records."""
     from wardrisk.tracking.registry import Registry
-    from wardrisk.tracking.store import Store
 
     for name in (study, f"{study}_demo"):
         outputs = Outputs(name)
-        champion = Registry(Store(outputs.store, name)).champion()
+        champion = Registry(outputs).champion()
         if (
             in_force({"study": name})[1].get("source", "simulator") == "simulator"
             and (not outputs.tables.exists() or read_provenance(outputs.tables).synthetic)
-            and (not champion or champion.tags.get("synthetic") == "true")
+            and (not champion or champion.synthetic)
         ):
             return name
     raise InputError(f"Both {study} and {study}_demo are studies of real records. Run the demo in a new workspace.")

@@ -29,25 +29,24 @@ def main(arguments: list[str]) -> None:
     at, outputs = time_asked(options.at, source), Outputs(name)
 
     from wardrisk.tracking.registry import Registry
-    from wardrisk.tracking.store import Store
     from wardrisk.tracking.ward_runs import log_monitoring
     from wardrisk.ward.monitor_page import write_monitor_page
     from wardrisk.ward.monitoring import monitor_model
     from wardrisk.ward.records import extract_for
 
     with holding():
-        registry = Registry(Store(outputs.store, name))
+        registry = Registry(outputs)
         version = registry.version()
         stored = registry.load_usable(version.run_id)
         use_delays(source, stored.facts.delays, given)
         since = at - timedelta(weeks=options.weeks + 2)
         with extract_for(stored, source, since, outputs.spill) as (db, provenance):
-            found = monitor_model(db, provenance, stored, str(version.version), at, options.weeks, outputs.history)
+            found = monitor_model(db, provenance, stored, version.number, at, options.weeks, outputs.history)
         write_monitor_page(outputs.monitor_page, found, stored.facts)
         log_monitoring(registry, version.run_id, stored, source, found, outputs.monitor_page)
 
     console.print(
-        f"{name}: version {version.version} on {found.weeks.stays.sum():,} {'SYNTHETIC ' * found.synthetic}stays up to "
+        f"{name}: version {version.number} on {found.weeks.stays.sum():,} {'SYNTHETIC ' * found.synthetic}stays up to "
         f"{at:%Y-%m-%d %H:%M}. Open {outputs.monitor_page}."
     )
     if found.breaches:

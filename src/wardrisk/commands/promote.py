@@ -40,22 +40,21 @@ def main(arguments: list[str]) -> None:
 
 def promote(outputs: Outputs, options: Options) -> None:
     from wardrisk.tracking.registry import Registry
-    from wardrisk.tracking.store import Store
     from wardrisk.ward.gate import Verdict, judge_challenger
 
-    registry = Registry(Store(outputs.store, outputs.study))
+    registry = Registry(outputs)
     version = None if options.version is None else registry.version(options.version)
     run_id = version.run_id if version else options.run or _trained_run(registry, outputs, options.model)
     challenger, champion = registry.load_usable(run_id), registry.champion()
     name = f"{outputs.study}: {challenger.facts.name}"
-    if champion and champion.run_id == run_id and (not version or version.version == champion.version):
-        console.print(f"{name} is already the champion, as version {champion.version}. Nothing changed.")
+    if champion and champion.run_id == run_id and (not version or version.number == champion.number):
+        console.print(f"{name} is already the champion, as version {champion.number}. Nothing changed.")
         return
 
     if version:
         verdict = Verdict([], ["It was chosen by its version number, without a comparison."])
     else:
-        rival = champion and registry.load(champion.run_id)
+        rival = registry.load(champion.run_id) if champion else None
         rival = None if rival and rival.facts.study.unusable_because else rival  # made champion in the UI
         verdict = judge_challenger(challenger, rival, outputs, data_hashes(outputs).get("split"))
     for finding in verdict.findings:
@@ -68,12 +67,12 @@ def promote(outputs: Outputs, options: Options) -> None:
     record = {
         "promoted_at": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         "promoted_by": getpass.getuser(),
-        "replaced_version": str(champion.version) if champion else "none",
+        "replaced_version": str(champion.number) if champion else "none",
         "rollback" if options.version else "gate": " ".join(verdict.findings + verdict.objections),
     }
     registry.crown(version, record | ({"forced": "true"} if objections else {}))
     forced = f" It was forced, against:{objections}" if objections else ""
-    console.print(f"{name} is now the champion, as version {version.version}.{forced}")
+    console.print(f"{name} is now the champion, as version {version.number}.{forced}")
 
 
 def _trained_run(registry: "Registry", outputs: Outputs, model: str | None) -> str:

@@ -26,14 +26,13 @@ def main(arguments: list[str]) -> None:
     from wardrisk.pipeline.fetch import fetch
     from wardrisk.pipeline.stages import train, tune
     from wardrisk.tracking.registry import Registry
-    from wardrisk.tracking.store import Store
 
     with holding():
-        registry = Registry(Store(outputs.store, name))
+        registry = Registry(Outputs(name))
         version = registry.version(options.version)
         facts = registry.load(version.run_id).facts
         if facts.recalibrated:
-            raise InputError(f"Version {version.version} is a recalibration. Reproduce the version that it came from.")
+            raise InputError(f"Version {version.number} is a recalibration. Reproduce the version that it came from.")
         settings = validated(Settings, registry.config(version.run_id))
         data = outputs.tables.parent
         fetch({data / file: facts.hashes[label] for file, label in VERSIONED.items() if label != "predictions"})
@@ -42,10 +41,10 @@ def main(arguments: list[str]) -> None:
 
     if hashlib.md5(outputs.predictions.read_bytes(), usedforsecurity=False).hexdigest() != facts.hashes["predictions"]:
         raise Refused(
-            f"The data of version {version.version} is in {data}, but retraining gave other predictions. "
+            f"The data of version {version.number} is in {data}, but retraining gave other predictions. "
             f"It was trained with wardrisk {facts.code_version}, and this is {code_version()}. "
             "Check the code and the pinned libraries."
         )
     console.print(
-        f"{name}: version {version.version} is reproduced in {data}. The predictions are equal, byte for byte."
+        f"{name}: version {version.number} is reproduced in {data}. The predictions are equal, byte for byte."
     )

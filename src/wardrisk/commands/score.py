@@ -33,28 +33,29 @@ def score(given: Overrides, options: Options) -> Path:
 
     from wardrisk.features.feeds import SPARSE_WINDOW
     from wardrisk.tracking.registry import Registry
-    from wardrisk.tracking.store import Store
     from wardrisk.ward.lists import write_scores
     from wardrisk.ward.records import extract_for
     from wardrisk.ward.scoring import score_patients
 
     with holding(f"score-{name}"):  # not the workspace, so that training never costs a ward its list
-        registry = Registry(Store(outputs.store, name))
+        registry = Registry(outputs)
         version = registry.version()
         stored = registry.load_usable(version.run_id)
         use_delays(source, stored.facts.delays, given)
         with extract_for(stored, source, at - SPARSE_WINDOW, outputs.spill.with_suffix(".score")) as (db, provenance):
-            scores = score_patients(db, provenance, stored, str(version.version), at)
-        write_scores(scores, stored.facts, outputs.history / f"{at:%Y-%m-%dT%H%M%S}-v{version.version}.parquet")
+            scores = score_patients(db, provenance, stored, version.number, at)
+        write_scores(scores, stored.facts, outputs.history / f"{at:%Y-%m-%dT%H%M%S}-v{version.number}.parquet")
         write_scores(scores, stored.facts, out)
 
     patients = scores.patients
     console.print(
         f"{name}: scored {len(patients):,} {'SYNTHETIC ' * scores.synthetic}patients at {at:%Y-%m-%d %H:%M} "
-        f"with version {version.version}; {patients.high_risk.sum():,} are high risk. Wrote {out}."
+        f"with version {version.number}; {patients.high_risk.sum():,} are high risk. Wrote {out}."
     )
     for reason, count in scores.not_scored.items():
         console.print(f"  {count:,} not scored: {reason}")
+    for rule, count in scores.set_aside.items():
+        console.print(f"  {count:,} admission(s) in the extract set aside, so not scored even if in hospital: {rule}")
     for kind, count in scores.new_names.items():
         console.print(f"  new since training, and so not counted in any risk: {kind} ({count:,})")
     return out

@@ -20,12 +20,11 @@ def main(arguments: list[str]) -> None:
     outputs = Outputs(study_name(given))
 
     from wardrisk.tracking.registry import Registry
-    from wardrisk.tracking.store import Store
 
-    registry = Registry(Store(outputs.store, outputs.study))
+    registry = Registry(outputs)
     version = registry.version()
     label = ", trained on SYNTHETIC data," * registry.load_usable(version.run_id).facts.synthetic
     console.print(
-        f"Version {version.version} of {outputs.study}{label} will answer at http://{HOST}:{port}/invocations."
+        f"Version {version.number} of {outputs.study}{label} will answer at http://{HOST}:{port}/invocations."
     )
-    serve_model(registry.store.uri, outputs.study, str(version.version), port)
+    serve_model(registry.store.uri, outputs.study, str(version.number), port)

@@ -27,19 +27,18 @@ def main(arguments: list[str]) -> None:
     from wardrisk.commands.summary import show_results
     from wardrisk.pipeline.external import facts_there, validate_externally
     from wardrisk.tracking.registry import Registry
-    from wardrisk.tracking.store import Store
     from wardrisk.tracking.ward_runs import log_recalibration, log_validation
     from wardrisk.ward.recalibration import recalibrated
 
     with holding():
-        registry = Registry(Store(outputs.store, name))
+        registry = Registry(Outputs(name))
         version = None if options.run else registry.version(options.version)
         run_id = version.run_id if version else str(options.run)
         stored = registry.load_usable(run_id) if options.recalibrate else registry.load(run_id)
         use_delays(source, stored.facts.delays, given)
         study = replace(stored.facts.study, models=[stored.facts.name], start=None)
         settings = validated(Settings, registry.config(run_id) | {"source": source, "study": study})
-        label = f"Version {version.version}" if version else "A model"
+        label = f"Version {version.number}" if version else "A model"
         rows, metrics, synthetic = validate_externally(stored, settings, outputs, label, options.another_hospital)
         log_validation(registry, run_id, stored, source, synthetic, outputs, metrics)
         show_results([outputs])
@@ -48,4 +47,4 @@ def main(arguments: list[str]) -> None:
         if options.recalibrate:
             model = recalibrated(stored, rows, facts_there(stored, settings, outputs))
             new = registry.register(log_recalibration(registry, run_id, model, source, outputs), model)
-            console.print(f"To use the recalibrated model: wardrisk promote study={name} version={new.version}")
+            console.print(f"To use the recalibrated model: wardrisk promote study={name} version={new.number}")

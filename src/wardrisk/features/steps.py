@@ -11,6 +11,13 @@ from wardrisk.evaluation.association import two_by_two
 from wardrisk.features.matrix import MEASUREMENTS, FeatureMatrix
 from wardrisk.features.variables import States, Variable, quantile_edges
 
+NOT_CLINICAL = (
+    "drug_class:electrolytes",
+    "drug_class:iv fluid",
+    "drug_class:research drugs",
+    "drug_class:miscellaneous",
+)
+
 
 def matches(name: str, patterns: Sequence[str]) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns)
@@ -27,7 +34,7 @@ class Discretizer(TransformerMixin, BaseEstimator):
         self.edges = edges
 
     def fit(self, X: FeatureMatrix, y: Any = None) -> Self:
-        seen = np.flatnonzero(np.bincount(X.values.indices, minlength=len(X.names)))
+        seen = np.flatnonzero(np.bincount(X.values.indices, minlength=len(X.names))).tolist()
         kept = [column for column in seen if matches(X.names[column], self.patterns)]
         self.variables_ = [self._variable(X, column) for column in kept]
         return self
@@ -76,9 +83,7 @@ class Screening(_Selection):
         max_p: float = 0.1,
         min_chi2: float = 20.0,
         lenient: Sequence[str] = ("drug_class:*",),
-        drop: Sequence[str] = tuple(
-            f"drug_class:{name}" for name in ("electrolytes", "iv fluid", "research drugs", "miscellaneous")
-        ),
+        drop: Sequence[str] = NOT_CLINICAL,
         most: int = 300,
     ) -> None:
         self.min_count = min_count
@@ -92,10 +97,10 @@ class Screening(_Selection):
         y = np.asarray(y)
         counts, cases = X.counts(), X.counts(y).astype(int)
         measured = np.array([variable.edges is not None for variable in X.variables], dtype=bool)
-        frequent = np.flatnonzero((counts >= self.min_count) & ~measured)
-        tested = np.array([c for c in frequent if not matches(X.variables[c].name, self.drop)], dtype=int)
+        frequent = np.flatnonzero((counts >= self.min_count) & ~measured).tolist()
+        tested = np.array([c for c in frequent if not matches(X.variables[c].name, self.drop)], dtype=np.intp)
         chi2, p, _ = two_by_two(cases[tested], counts[tested], int(y.sum()), len(y))
-        lenient = np.array([matches(X.variables[column].name, self.lenient) for column in tested], dtype=bool)
+        lenient = np.array([matches(X.variables[column].name, self.lenient) for column in tested.tolist()], dtype=bool)
         passed = np.where(lenient, p < self.max_p, chi2 > self.min_chi2)
         strongest = tested[passed][np.argsort(-chi2[passed], kind="stable")]
         self.kept_ = np.sort(np.r_[np.flatnonzero(measured), strongest][: self.most])

@@ -50,7 +50,7 @@ class States:
         measured = np.flatnonzero(np.array([v.edges is not None for v in variables] + [False])[columns])
         for number in np.unique(columns[measured]):
             entries = measured[columns[measured] == number]
-            levels[entries] = 1 + np.searchsorted(variables[number].edges, values[entries], side="right")
+            levels[entries] = 1 + np.searchsorted(variables[number].edges or (), values[entries], side="right")
         indptr, shape = features.values.indptr.copy(), (features.shape[0], len(variables))
         matrix = csr_array((levels, columns.clip(min=0), indptr), shape=shape)
         matrix.eliminate_zeros()

@@ -34,7 +34,7 @@ def dotted(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     >>> dotted({"source": {"delays": {"labs": "2h"}}, "seed": 0})
     {'source.delays.labs': '2h', 'seed': 0}
     """
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in values.items():
         flat |= dotted(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
     return flat

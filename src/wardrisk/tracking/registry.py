@@ -1,9 +1,10 @@
 """The registered model named after a study: its versions, and the alias `champion`."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Self
 
 import yaml
 from mlflow.entities import Run
@@ -11,6 +12,7 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from wardrisk.errors import InputError, Refused
+from wardrisk.outputs import Outputs
 from wardrisk.tracking.pyfunc import DATA
 from wardrisk.tracking.store import Store
 from wardrisk.ward.card import model_card
@@ -20,22 +22,36 @@ ALIAS = "champion"
 NOT_FOUND = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
 
 
-class Registry:
-    def __init__(self, store: Store) -> None:
-        self.store, self.client, self.name = store, store.client, store.study
+@dataclass(frozen=True)
+class Version:
+    number: int
+    run_id: str
+    synthetic: bool
 
-    def champion(self) -> ModelVersion | None:
+    @classmethod
+    def of(cls, version: ModelVersion) -> Self:
+        return cls(int(version.version), version.run_id or "", version.tags.get("synthetic") == "true")
+
+
+class Registry:
+    def __init__(self, outputs: Outputs) -> None:
+        self.name = outputs.study
+        self.store = Store(outputs.store, self.name)
+        self.client = self.store.client
+
+    def champion(self) -> Version | None:
         try:
-            return self.client.get_model_version_by_alias(self.name, ALIAS)
+            return Version.of(self.client.get_model_version_by_alias(self.name, ALIAS))
         except MlflowException as error:
             if error.error_code in NOT_FOUND:
                 return None
             raise
 
-    def versions(self) -> dict[int, ModelVersion]:
-        return {int(found.version): found for found in self.client.search_model_versions(f"name = '{self.name}'")}
+    def versions(self) -> dict[int, Version]:
+        found = map(Version.of, self.client.search_model_versions(f"name = '{self.name}'"))
+        return {version.number: version for version in found}
 
-    def version(self, number: int | None = None) -> ModelVersion:
+    def version(self, number: int | None = None) -> Version:
         """A version by its number, or else the champion."""
         if number is None:
             if champion := self.champion():
@@ -80,7 +96,7 @@ class Registry:
         with TemporaryDirectory() as scratch:
             return yaml.safe_load(Path(self.client.download_artifacts(run_id, "config.yaml", scratch)).read_bytes())
 
-    def register(self, run_id: str, stored: StoredModel) -> ModelVersion:
+    def register(self, run_id: str, stored: StoredModel) -> Version:
         """Return the run's version, making it if there is none."""
         for version in self.versions().values():
             if version.run_id == run_id:
@@ -94,10 +110,11 @@ class Registry:
         tags = {"model": facts.name, "synthetic": str(facts.synthetic).lower(), "threshold": stored.model.threshold}
         tags |= {f"dvc.{name}": value for name, value in facts.hashes.items()}
         source = f"{self.run(run_id).info.artifact_uri}/model"
-        return self.client.create_model_version(self.name, source, run_id, tags, description=model_card(facts)[:5000])
+        card = model_card(facts)[:5000]
+        return Version.of(self.client.create_model_version(self.name, source, run_id, tags, description=card))
 
-    def crown(self, version: ModelVersion, record: Mapping[str, str]) -> None:
+    def crown(self, version: Version, record: Mapping[str, str]) -> None:
         """Move the alias, last, so that a champion never lacks its record."""
         for key, value in record.items():
-            self.client.set_model_version_tag(self.name, version.version, key, value[:5000])
-        self.client.set_registered_model_alias(self.name, ALIAS, version.version)
+            self.client.set_model_version_tag(self.name, str(version.number), key, value[:5000])
+        self.client.set_registered_model_alias(self.name, ALIAS, str(version.number))

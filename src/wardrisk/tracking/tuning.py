@@ -34,7 +34,7 @@ def search(
     """Minimise cross-validated log loss. `name` must change whenever the objective's results would."""
     stored = optuna.create_study(storage=storage, study_name=name, load_if_exists=True)
     done = {trial.user_attrs["order"]: trial for trial in stored.get_trials(states=[optuna.trial.TrialState.COMPLETE])}
-    distributions = {space.parameter: optuna.distributions.FloatDistribution(space.low, space.high, log=True)}
+    distributions: dict = {space.parameter: optuna.distributions.FloatDistribution(space.low, space.high, log=True)}
     finished: list[optuna.trial.FrozenTrial] = []
     for batch in progress(range(tuning.batches), f"Tuning {space.parameter} for {name.split('/')[1]}"):
         # A batch's proposals depend on the seed and the earlier batches alone, never on where a search was stopped.

@@ -26,7 +26,7 @@ def log_monitoring(
         metrics[f"score_shift_{drift.days}d"] = drift.score_shift
         metrics[f"variables_changed_{drift.days}d"] = int(drift.variables.breach.sum())
     lineage = _lineage(registry, run_id, stored, source, found.synthetic, page)
-    tags = {"breach": str(bool(found.breaches)).lower(), "version": found.version}
+    tags = {"breach": str(bool(found.breaches)).lower(), "version": str(found.version)}
     if not registry.store.finished("monitor", lineage.fingerprint):
         with registry.store.run(
             f"monitor {found.at:%Y-%m-%d}", "monitor", lineage, {"at": found.at}, metrics, tags

@@ -49,7 +49,7 @@ def fit_recipe(recipe: Recipe, parameters: Parameters, rows: Rows, alert_rate: f
 
     predictor = None if recipe.carry_forward else _as_data(estimator)
     indicators = States.of(rows.features, variables).indicators()
-    model = predictor and RiskModel(variables, predictor, out_of_fold.calibration, threshold)
+    model = RiskModel(variables, predictor, out_of_fold.calibration, threshold) if predictor else None
     summary = FitSummary(
         title=recipe.title,
         parameters=parameters,

@@ -87,7 +87,8 @@ def _tidy(table: str, cells: Row) -> Row:
         is_icd9 = "icd9" in (column, row.get("system"))
         if is_icd9 and re.match(r"\d{1,2}([.,]|$)" if is_diagnosis else r"\d([.,]|$)", row[column]):
             raise InputError(f"{row[column]} has lost its leading zeros. Format the column as text and restore them.")
-        row[column] = row[column].upper() if row.get("system") == "local" else values.code(row[column]) or ""
+        code = (values.diagnosis if is_diagnosis else values.procedure)(row[column])
+        row[column] = row[column].upper() if row.get("system") == "local" else code or ""
     for column in row.keys() & {"name", "word"}:
         row[column] = " ".join(words(row[column]))
     return row

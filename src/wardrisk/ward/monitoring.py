@@ -35,7 +35,7 @@ MAX_REVISED = 0.1  # of past scores
 @dataclass
 class Monitoring:
     at: datetime
-    version: str
+    version: int
     synthetic: bool
     weeks: pd.DataFrame  # start, stays, ended, alerts, settled; of its ended stays: cases, expected
     drifts: list[Drift]
@@ -45,7 +45,7 @@ class Monitoring:
 
 
 def monitor_model(
-    db: Connection, provenance: Provenance, stored: StoredModel, version: str, at: datetime, weeks: int, history: Path
+    db: Connection, provenance: Provenance, stored: StoredModel, version: int, at: datetime, weeks: int, history: Path
 ) -> Monitoring:
     """Rows that `score` never listed get the risk that it would have given, from what was known at their index time."""
     facts = stored.facts
@@ -90,7 +90,7 @@ def monitor_model(
     return Monitoring(at, version, provenance.synthetic, table, drifts, performance, int(issued.count()), breaches)
 
 
-def _issued(cohort: pd.DataFrame, history: Path, version: str) -> pd.Series:
+def _issued(cohort: pd.DataFrame, history: Path, version: int) -> pd.Series:
     """The risk first given to each row by this version, where one was."""
     earliest = f"{cohort.index_time.min():%Y-%m-%d}"
     files = [path for path in sorted(history.glob(f"*-v{version}.parquet")) if path.name >= earliest]
@@ -120,7 +120,7 @@ def _performance(rows: pd.DataFrame, threshold: float) -> dict[str, float]:
 
 
 def _drift_breaches(drifts: list[Drift], usual_alerts: float) -> list[str]:
-    found = {}
+    found: dict[str, str] = {}
     for drift in drifts:
         period = f"in the last {drift.days} days"
         for variable in drift.variables[drift.variables.breach].to_dict("records"):

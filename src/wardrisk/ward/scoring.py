@@ -46,14 +46,15 @@ AWAITED = """
 @dataclass(frozen=True)
 class Scores:
     at: datetime
-    version: str
+    version: int
     synthetic: bool
     patients: pd.DataFrame  # COLUMNS and `test_pending`, by unit and then by falling risk
     not_scored: dict[str, int]  # reason -> patients in hospital
+    set_aside: dict[str, int]  # rule -> rows of admissions that cannot be true, whose patients may be in hospital
     new_names: dict[str, int]  # kind -> distinct names that training never saw
 
 
-def score_patients(db: Connection, provenance: Provenance, stored: StoredModel, version: str, at: datetime) -> Scores:
+def score_patients(db: Connection, provenance: Provenance, stored: StoredModel, version: int, at: datetime) -> Scores:
     study = stored.facts.study
     start, end = extract_span(db)
     rewind(db, at)
@@ -76,7 +77,7 @@ def score_patients(db: Connection, provenance: Provenance, stored: StoredModel, 
         risk=risk,
         high_risk=risk >= stored.model.threshold,
         reasons=pd.array(["; ".join(phrases) for phrases in reasons(stored.model, rows.features)], dtype="str"),
-        model_version=int(version),
+        model_version=version,
         test_pending=rows.cohort.admission_id.isin(_awaiting_a_result(db, study.outcome, at)),
     )
     seen = set(stored.facts.features.checksums)
@@ -87,6 +88,7 @@ def score_patients(db: Connection, provenance: Provenance, stored: StoredModel, 
         provenance.synthetic,
         patients.sort_values(["unit", "risk", "admission_id"], ascending=[True, False, True], ignore_index=True),
         {reason: count for reason, count in not_scored.items() if count},
+        {rule: rows for rule, rows in provenance.tables["admissions"].set_aside.items() if "duplicate" not in rule},
         {kind: new.count(kind) for kind in NAMED.values() if kind in new},
     )
 
