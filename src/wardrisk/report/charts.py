@@ -39,7 +39,7 @@ STYLE: dict = {
     "ytick.major.pad": 5,
     "lines.linewidth": 1.7,
     "lines.markersize": 4,
-    "legend.frameon": False,
+    "legend.edgecolor": "none",
     "legend.fontsize": 9,
     "legend.handlelength": 1.4,
 }

@@ -108,8 +108,8 @@ class Results:
 
     @property
     def reference(self) -> Model:
-        """The model to measure gains from: the weakest on training rows."""
-        return max(self.models, key=lambda model: (model is not self.best, model.fit.cv_log_loss))
+        """The model to measure gains from: the first other one that the study lists, which is usually its baseline."""
+        return next((model for model in self.models if model is not self.best), self.best)
 
     @cached_property
     def ceiling(self) -> Judged | None:

@@ -132,7 +132,7 @@ def _risk_period_chart(results: Results) -> Figure:
         low, high = ax.get_ylim()
         ax.set(xlabel="Risk period longer than (hours)", ylabel="AUROC", xticks=hours)
         ax.set_ylim(low - 0.15 * (high - low), high)
-        ax.legend(loc="lower left", ncols=3)
+        ax.legend(loc="lower left", ncols=3, columnspacing=0.8, handletextpad=0.4)
 
     note = (
         "Further right, only stays that ran longer without the outcome are left: a level line means the "
@@ -180,7 +180,7 @@ def _differences(results: Results) -> Table:
     rows = []
     for a, b in pairs:
         auroc, auprc, loss = (a.estimates[key] - b.estimates[key] for key in ("auroc", "auprc", "log_loss"))
-        verdict = a.name if auroc.low > 0 else b.name if auroc.high < 0 else "neither, clearly"
+        verdict = a.name if auroc.low > 0 else b.name if auroc.high < 0 else "unclear"
         rows.append([f"{a.name} minus {b.name}", verdict, interval(auroc), interval(auprc), interval(loss, fine)])
     note = "Both models are judged on the same resamples. An interval that holds zero leaves the difference open."
     columns = ["Difference", "Ranks better", "AUROC", "AUPRC", "Log loss (lower is better)"]
