@@ -39,8 +39,8 @@ def write_paper_shaped(outputs, n_rows=7_717):
     columns["braden:total"] = sum(columns.values())
     for group, linked, size, common in (("drug_class", 18, 49, -0.5), ("diagnosis", 61, 832, -2)):
         for i in range(size):
-            pull = 0.7 * frailty + random.uniform(0.5, 1.2) * illnesses[i % len(illnesses)] if i < linked else 0
-            log_odds = random.uniform(-3.8, common) if i < linked else random.uniform(-8, common - 1.5)
+            pull = 0.9 * frailty + random.uniform(0.6, 1.2) * illnesses[i % len(illnesses)] if i < linked else 0
+            log_odds = random.uniform(-3.5, common) if i < linked else random.uniform(-8, common - 1.5)
             columns[f"{group}:{i}"] = random.random(n_rows) < expit(log_odds + pull)
     outcome = random.random(n_rows) < expit(-3.4 + 1.2 * frailty + 0.5 * illnesses.sum(axis=0))
 

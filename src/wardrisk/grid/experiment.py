@@ -21,7 +21,7 @@ from wardrisk.training.rows import NEEDED, Rows, read_cohort, require_cases
 from wardrisk.training.workers import each_finished, using
 
 COLUMNS = [*MEASURES, "variables", "arcs", "blanket", "score"]
-MOST_PROCESSES = 4  # unless `jobs` asks for more: each takes a third of a gigabyte
+MOST_PROCESSES = 3  # unless `jobs` asks for more: each takes 0.4 GB
 SPLITS_A_PROCESS = 10  # fewer are done sooner than a process starts
 
 
