@@ -130,8 +130,10 @@ def test_the_ui_compares_the_trials_and_shows_the_charts_and_the_champion(demo, 
         expect(page.locator(".js-plotly-plot").first).to_be_visible()
         page.screenshot(path=demo.path.parent / "compare.png")
 
-        page.goto(f"{address}/#/experiments/{experiment}/runs/{report.info.run_id}/artifacts/figures/roc.svg")
-        expect(page.locator("img[src^='data:image'], img[src^='blob:']").last).to_be_visible()
+        page.goto(
+            f"{address}/#/experiments/{experiment}/runs/{report.info.run_id}/artifacts/figures/roc.svg?workflowType=machine_learning"
+        )
+        page.wait_for_function("[...document.images].some(image => image.naturalWidth > 400 && image.width > 300)")
         page.screenshot(path=demo.path.parent / "chart.png")
 
         page.goto(f"{address}/#/models/cdiff")

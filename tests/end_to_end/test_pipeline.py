@@ -68,7 +68,7 @@ def test_plain_dvc_sees_an_edit_to_params_logs_the_runs_and_compares_metrics(cop
     (copy / "params.yaml").write_text(yaml.safe_dump(params))
 
     assert stages(copy.call("dvc", "repro")) == ["train", "report"]
-    assert "logistic.sensitivity" in copy.call("dvc", "metrics", "diff")
+    assert "logistic.threshold" in copy.call("dvc", "metrics", "diff")
     assert len(copy.runs("tags.kind = 'model' AND params.`study.alert_rate` = '0.3'")) == 2
 
 

@@ -49,10 +49,10 @@ def test_a_second_clone_pulls_the_data_scores_and_reproduces_an_earlier_version(
     first.call("dvc", "remote", "add", "--default", "shared", tmp_path / "remote")
     first.wardrisk("run", STUDY, *SMALL)
     first.wardrisk("promote", STUDY)
-    first.call("dvc", "push", "--glob", "*@pressure_ulcer")
+    first.call("dvc", "push")
     promoted = first.hashes("data/pressure_ulcer")
     first.wardrisk("run", STUDY, "source.seed=1")
-    first.call("dvc", "push", "--glob", "*@pressure_ulcer")
+    first.call("dvc", "push")
     first.commit()
 
     first.call("git", "clone", "--quiet", ".", tmp_path / "second")

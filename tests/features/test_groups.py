@@ -63,6 +63,14 @@ def test_previous_stays_are_those_of_the_last_90_days_and_drugs_those_of_the_las
     }
 
 
+def test_no_previous_stay_is_a_measurement_of_zero_not_a_missing_one(hospital):
+    hospital.admit("A1", "2024-03-01 08:00")
+
+    features = hospital.features("A1", INDEX)
+
+    assert [value for name, value in features.items() if name.startswith("previous_stays:")] == [0, 0, 0, 0]
+
+
 def test_all_fourteen_curated_variables(hospital):
     hospital.admit("before", "2024-01-10 08:00", until="2024-01-16 08:00", patient="P")
     hospital.test("before", "positive", "2024-01-14 08:00")

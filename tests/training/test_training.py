@@ -20,6 +20,7 @@ from wardrisk.training.folds import cross_validate
 from wardrisk.training.recipes import build_pipeline
 from wardrisk.training.risk_model import RiskModel
 from wardrisk.training.rows import patient_folds, read_rows
+from wardrisk.training.validation import Validation
 
 
 def predicted(outputs, model):
@@ -49,7 +50,8 @@ def test_the_metrics_are_scikit_learns_on_the_predictions(trained):
             "brier": brier_score_loss,
         }.items():
             assert metrics[key] == pytest.approx(oracle(rows.outcome, rows.risk))
-        assert metrics["sensitivity"] == pytest.approx((rows.risk[rows.outcome == 1] >= metrics["threshold"]).mean())
+        caught = rows.risk[rows.outcome == 1] >= metrics["threshold"]
+        assert metrics.get("sensitivity") == (pytest.approx(caught.mean()) if caught.sum() > 10 else None)
 
 
 def test_a_daily_model_is_judged_by_stay_and_the_first_days_risk_is_carried_forward(trained):
@@ -168,3 +170,11 @@ def test_a_model_of_a_later_format_is_refused(trained, tmp_path):
 
     with pytest.raises(InputError, match="Upgrade wardrisk"):
         RiskModel.read(tmp_path / "model.json")
+
+
+def test_rates_that_would_give_back_a_small_count_are_withheld():
+    rows = pd.DataFrame({"admission_id": range(200), "patient_id": range(200), "outcome": np.arange(200) % 4 == 0})
+    judged = Validation(rows, seed=0).judge(np.linspace(0.01, 0.99, 200))
+
+    assert judged.metrics(0.5)["sensitivity"] == 0.5
+    assert {"auroc", "sensitivity", "ppv_low"} & judged.metrics(0.9).keys() == {"auroc"}

@@ -26,5 +26,5 @@ def main(arguments: list[str]) -> None:
         console.print("The runs are on the server that MLFLOW_TRACKING_URI names. Open that address.")
         return
     store = Outputs(study_name(given)).store
-    console.print(f"The MLflow UI will be at http://{HOST}:{port} in a few seconds. Ctrl-C stops it.")
+    console.print(f"In a few seconds, open http://{HOST}:{port}/#/experiments?workflowType=machine_learning")
     start_ui(store, port)

@@ -48,7 +48,10 @@ class FeatureMatrix:
         mappings = [dict(row) for row in rows]
         numbers = np.repeat(np.arange(len(mappings)), [len(row) for row in mappings])
         names = pa.array([name for row in mappings for name in row], pa.string())
-        values = np.array([value for row in mappings for value in row.values()], dtype=float)
+        try:
+            values = np.fromiter((value for row in mappings for value in row.values()), dtype=float)
+        except (TypeError, ValueError):
+            raise InputError("A feature's value is not a number. Give 1 for an indicator that holds.") from None
         present = ~np.isnan(values)
         gathering = Gathering(len(mappings))
         gathering.add(numbers[present], names.filter(present), values[present])

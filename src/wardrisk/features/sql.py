@@ -60,8 +60,8 @@ ROWS_WITH_HISTORY = f"""
 """
 PREVIOUS_STAYS = f"""
     SELECT row, 'previous_stays:' || statistic AS feature, value FROM (UNPIVOT (
-        SELECT row, count(seconds)::DOUBLE AS count, sum(seconds) / 86400 AS total_days,
-               max(seconds) / 86400 AS longest_days, total_days / count(seconds) AS mean_days
+        SELECT row, count(seconds)::DOUBLE AS count, coalesce(sum(seconds), 0) / 86400 AS total_days,
+               coalesce(max(seconds), 0) / 86400 AS longest_days, total_days / greatest(count(seconds), 1) AS mean_days
         FROM index_rows LEFT JOIN (
             SELECT r.row, date_diff('second', p.admit_time, p.discharge_time) AS seconds FROM {LAST_90_DAYS}
         ) USING (row) GROUP BY row

@@ -19,7 +19,7 @@ CODE = {
     "features": ("cohort", "vocabulary", "features"),
     "tune": (*FITTING, "tracking/tuning.py"),
     "train": FITTING,
-    "report": ("report", "evaluation", "training", "vocabulary"),
+    "report": ("report", "cohort", "evaluation", "features", "grid", "training", "vocabulary"),
 }
 AFTER_THE_COHORT = ("name", "title", "caveat", "features", "models", "alert_rate")
 

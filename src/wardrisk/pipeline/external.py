@@ -16,7 +16,7 @@ from wardrisk.settings.settings import Settings
 from wardrisk.settings.study import SplitBy
 from wardrisk.sources.schema import read_provenance
 from wardrisk.training.rows import NEEDED, Rows, read_cohort, read_rows
-from wardrisk.training.validation import Validation, flattened
+from wardrisk.training.validation import Validation
 from wardrisk.ward.records import require_suitable
 from wardrisk.ward.stored import Facts, StoredModel
 
@@ -37,7 +37,7 @@ def validate_externally(
 
     rows = read_rows(outputs, "validation")
     risk = stored.model.risk(rows.features)
-    metrics = flattened(Validation(rows.cohort, settings.seed).judge(risk).estimates(stored.model.threshold))
+    metrics = Validation(rows.cohort, settings.seed).judge(risk).metrics(stored.model.threshold)
     with replacing(outputs.models) as folder:
         stored.model.write(folder / f"{facts.name}.json")
     write_json(outputs.settings, settings)

@@ -5,13 +5,13 @@ from typing import Any
 
 import pandas as pd
 
+from wardrisk.evaluation.masking import about
 from wardrisk.grid.design import BRADEN_RULE, FACTORS, GROUPS, LOGISTIC, WORDS, Entry
 from wardrisk.grid.results import MEASURES, THRESHOLD, Results, folder_of, read_results
 from wardrisk.outputs import Outputs
 from wardrisk.report.blocks import Banner, Block, Figure, Fold, Section, Table
 from wardrisk.report.charts import COLOURS, GREY, INK, chart
 from wardrisk.report.formats import UNDEFINED, decimal, listed, sentence_case
-from wardrisk.report.masking import about
 from wardrisk.settings.settings import Settings
 
 # Every such figure that the text of Kaewprag et al. 2017 gives.

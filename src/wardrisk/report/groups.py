@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from wardrisk.evaluation.masking import hidden
 from wardrisk.report.formats import sentence_case
-from wardrisk.report.masking import hidden
 
 POOLED, UNKNOWN = "All others, pooled", "Not recorded"
 AGE_BANDS = {"Under 25": 0, "25 to 44": 25, "45 to 59": 45, "60 to 69": 60, "70 to 79": 70, "80 or over": 80}

@@ -9,13 +9,13 @@ import pandas as pd
 from wardrisk.cohort.split import SplitSummary
 from wardrisk.database import Connection
 from wardrisk.evaluation.estimate import Estimate
+from wardrisk.evaluation.masking import FEW, few
 from wardrisk.evaluation.thresholds import Confusion, confusion
 from wardrisk.features.matrix import KEY
 from wardrisk.features.summary import FeatureSummary
 from wardrisk.files import read_typed
 from wardrisk.outputs import Outputs
 from wardrisk.report.charts import COLOURS
-from wardrisk.report.masking import FEW, few
 from wardrisk.settings.settings import Settings
 from wardrisk.settings.study import Evidence
 from wardrisk.sources.schema import read_provenance

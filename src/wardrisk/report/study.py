@@ -2,10 +2,10 @@
 
 from wardrisk.cohort.lookups import add_lookups
 from wardrisk.database import connect
+from wardrisk.evaluation.masking import MASKING_RULE
 from wardrisk.outputs import Outputs
 from wardrisk.report.blocks import Section
 from wardrisk.report.grid import grid_section
-from wardrisk.report.masking import MASKING_RULE
 from wardrisk.report.page import write_page
 from wardrisk.report.results import Results
 from wardrisk.report.sections import (

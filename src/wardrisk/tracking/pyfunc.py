@@ -39,7 +39,7 @@ def _load_pyfunc(path: str) -> Predictor:
 def log_model(store: "Store", run_id: str, stored: "StoredModel") -> None:
     import mlflow.pyfunc
     from mlflow.models import ModelSignature
-    from mlflow.types.schema import ColSpec, DataType, Map, Schema
+    from mlflow.types.schema import AnyType, ColSpec, DataType, Map, Schema
 
     from wardrisk.ward.card import model_card
 
@@ -57,8 +57,9 @@ def log_model(store: "Store", run_id: str, stored: "StoredModel") -> None:
             loader_module=__name__,
             data_path=str(data),
             code_paths=[str(code)],
+            # A map of doubles would refuse the 1 that JSON writers give for 1.0, and is checked a value at a time.
             signature=ModelSignature(
-                Schema([ColSpec(Map(DataType.double), "features")]), Schema([ColSpec(DataType.double, "risk")])
+                Schema([ColSpec(Map(AnyType()), "features")]), Schema([ColSpec(DataType.double, "risk")])
             ),
             input_example=pd.DataFrame([MADE_UP_ROW]),
             pip_requirements=[f"{name}=={version(name)}" for name in REQUIREMENTS],

@@ -13,6 +13,7 @@ HOST = "127.0.0.1"
 def start_ui(store: Path, port: int) -> NoReturn:
     uri, artifacts = tracking_uri(store)
     os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"  # its job runner takes 2 GB and most of the start-up
+    os.environ["MLFLOW_ENABLE_AI_GATEWAY"] = "false"
     root = ["--default-artifact-root", artifacts, "--no-serve-artifacts"] if artifacts else []
     _mlflow("server", "--backend-store-uri", uri, *root, "--workers", "1", port=port)
 

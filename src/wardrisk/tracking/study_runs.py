@@ -1,6 +1,7 @@
 """A pipeline's outputs as MLflow runs: each model's tuning with its trials, each fitted model, and the report."""
 
 from dataclasses import asdict
+from math import log10
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,8 @@ def log_tuning(store: Store, outputs: Outputs, settings: Settings, lineage: Line
             store.client.log_dict(parent, {"trials": [asdict(trial) for trial in trials]}, "trials.json")
             for trial in trials:
                 label = " ".join([name, *(f"{key}={value:.3g}" for key, value in trial.parameters.items())])
-                parameters = _parameters(name, recipe, trial.parameters)
+                logs = {f"log10_{key}": round(log10(value), 3) for key, value in trial.parameters.items()}
+                parameters = _parameters(name, recipe, trial.parameters | logs)  # the UI's charts have no log scale
                 chosen = tags | {"chosen": str(trial.parameters == best).lower()}
                 with store.run(label, "trial", lineage, parameters, trial.metrics, chosen, parent):
                     pass

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from wardrisk.evaluation.bootstrap import Bootstrap, Resampled
 from wardrisk.evaluation.estimate import Estimate
+from wardrisk.evaluation.masking import few
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,18 @@ class Judged:
             **self.stays.at_threshold(threshold),
         }
 
+    def metrics(self, threshold: float) -> dict[str, float]:
+        """Spell out `name`, `name_low` and `name_high`, less what is undefined or would give back a masked count."""
+        small = few(np.bincount(2 * self.stays.y + (self.stays.risk >= threshold))).any()
+        withheld = self.stays.at_threshold(threshold) if small else {}
+        numbers = {
+            name + suffix: float(value)
+            for name, estimate in self.estimates(threshold).items()
+            for suffix, value in (("", estimate.value), ("_low", estimate.low), ("_high", estimate.high))
+            if name not in withheld
+        }
+        return {name: value for name, value in numbers.items() if isfinite(value)}
+
 
 class Validation:
     """Cohort rows, ordered by admission and index time, with one set of resamples for all models."""
@@ -47,13 +60,3 @@ class Validation:
         return Judged(
             peak, stays, stays if self._by_row is self._by_stay else self._by_row.judge(self.rows.outcome, risk)
         )
-
-
-def flattened(estimates: dict[str, Estimate]) -> dict[str, float]:
-    """Spell out `name`, `name_low` and `name_high`, leaving out what is undefined."""
-    numbers = {
-        name + suffix: float(value)
-        for name, estimate in estimates.items()
-        for suffix, value in (("", estimate.value), ("_low", estimate.low), ("_high", estimate.high))
-    }
-    return {name: value for name, value in numbers.items() if isfinite(value)}

@@ -45,6 +45,7 @@ _FLAGS = ("high", "low", "critical", "abnormal")
 _ABBREVIATIONS = re.compile(
     r"\b(wbc|rbc|bun|inr|ptt?|aptt|alt|ast|ldh?|ck|crp|esr|bnp|tsh|mchc?|mcv|rdw|egfr|spo2|fio2|pco2|po2|co2|map|bp|iv)\b"
 )
+_CODERS_WORDS = re.compile(r", (so described|not elsewhere classified|not otherwise specified)")
 _PROCEDURE_TITLES = {
     "icd9": "ICD_9_CM_v32_master_descriptions/CMS32_DESC_LONG_SG.txt",
     "icd10": "ICD_10_CM_2024_release/icd10pcs-codes-2024.txt",
@@ -103,4 +104,4 @@ def _diagnosis_titles() -> dict[str, str]:
 @cache
 def _procedure_titles(system: str) -> dict[str, str]:
     lines = published_file(_PROCEDURE_TITLES[system]).read_text(encoding="latin-1").splitlines()
-    return {code: title.strip() for code, _, title in (line.partition(" ") for line in lines)}
+    return {code: _CODERS_WORDS.sub("", title.strip()) for code, _, title in (line.partition(" ") for line in lines)}

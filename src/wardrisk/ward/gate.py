@@ -17,7 +17,7 @@ from wardrisk.settings.duration import duration
 from wardrisk.settings.study import Study
 from wardrisk.sources.schema import open_tables
 from wardrisk.training.rows import read_cohort
-from wardrisk.training.validation import Validation, flattened
+from wardrisk.training.validation import Validation
 from wardrisk.ward.records import require_suitable, rows_for
 from wardrisk.ward.stored import Facts, StoredModel
 
@@ -52,7 +52,9 @@ def judge_challenger(
         rows = [_predictions(model, [new, champion.facts], outputs, same_split) for model in (challenger, champion)]
     except Refused as refusal:
         return Verdict([f"The two cannot be compared on the current tables. {refusal}"])
-    return _compared(rows[0].merge(rows[1][[*KEY, "risk"]], on=KEY, suffixes=("", "_champion")))
+    return _compared(
+        rows[0].merge(rows[1][[*KEY, "risk"]], on=KEY, suffixes=("", "_champion")), challenger.model.threshold
+    )
 
 
 def _on_its_own(metrics: dict[str, float]) -> list[str]:
@@ -103,7 +105,7 @@ def _predictions(stored: StoredModel, both: list[Facts], outputs: Outputs, same_
     return rows.cohort.assign(risk=stored.model.risk(rows.features))
 
 
-def _compared(rows: pd.DataFrame) -> Verdict:
+def _compared(rows: pd.DataFrame, threshold: float) -> Verdict:
     stays = rows.drop_duplicates("admission_id")
     if (cases := int(stays.outcome.sum())) < LEAST_CASES:
         return Verdict(
@@ -113,14 +115,15 @@ def _compared(rows: pd.DataFrame) -> Verdict:
             ]
         )
     validation = Validation(rows, seed=0)
-    new, old = (validation.judge(rows[column]).estimates(0.5) for column in ("risk", "risk_champion"))
+    challenger, champion = validation.judge(rows.risk), validation.judge(rows.risk_champion)
+    new, old = ({"auroc": model.stays.auroc(), "log_loss": model.rows.log_loss()} for model in (challenger, champion))
     gain, loss = new["auroc"] - old["auroc"], new["log_loss"] - old["log_loss"]
     findings = [f"Compared on {len(stays):,} stays with {cases:,} cases, which neither model learned from."] + [
         f"{label} {new[key].value:.4f} against the champion's {old[key].value:.4f}: "
         f"{difference.value:+.4f} ({difference.low:+.4f} to {difference.high:+.4f})."
         for label, key, difference in (("AUROC", "auroc", gain), ("Log loss", "log_loss", loss))
     ]
-    objections = _on_its_own(flattened(new))
+    objections = _on_its_own(challenger.metrics(threshold))
     if gain.high < 0 and gain.value < -AUROC_MARGIN:
         objections.append("It is clearly worse than the champion by AUROC.")
     if loss.low > 0 and loss.value > LOG_LOSS_MARGIN * old["log_loss"].value:

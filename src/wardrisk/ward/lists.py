@@ -1,5 +1,6 @@
 """Scores as files: CSV or Parquet for other systems, and a page that a charge nurse can print."""
 
+import re
 from datetime import timedelta
 from pathlib import Path
 
@@ -28,11 +29,12 @@ def write_scores(scores: Scores, facts: Facts, out: Path) -> None:
 def ward_list(scores: Scores, facts: Facts) -> str:
     patients = scores.patients.fillna({"unit": "No unit recorded", "bed": ""})
     patients["age"] = [age_in_words(scores.at - time) for time in patients.index_time]
+    units = [(unit, rows.to_dict("records")) for unit, rows in patients.groupby("unit")]
     return TEMPLATES.get_template("ward_list.html").render(
         scores=scores,
         facts=facts,
         tested=bool(facts.study.outcome.organism),
-        units=[(unit, rows.to_dict("records")) for unit, rows in patients.groupby("unit", sort=False)],
+        units=sorted(units, key=lambda unit: re.sub(r"\d+", lambda digits: digits[0].zfill(9), unit[0].lower())),
         high_risk=int(patients.high_risk.sum()),
     )
 

@@ -7,11 +7,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
+from wardrisk.evaluation.masking import FEW, MASKED, few, runs
 from wardrisk.files import write_text
 from wardrisk.report.blocks import Banner, Block, Bullets, Section, Table
 from wardrisk.report.charts import GREY, chart
 from wardrisk.report.formats import decimal, percent
-from wardrisk.report.masking import FEW, MASKED, few, runs
 from wardrisk.report.page import render_page
 from wardrisk.vocabulary.words import describe
 from wardrisk.ward.card import MEASURES

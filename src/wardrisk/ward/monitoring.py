@@ -12,11 +12,11 @@ from wardrisk.cohort.cohort import select_cohort
 from wardrisk.cohort.lookups import add_lookups
 from wardrisk.database import Connection
 from wardrisk.errors import InputError
+from wardrisk.evaluation.masking import FEW
 from wardrisk.features.feeds import stopped_feeds
 from wardrisk.features.matrix import KEY
-from wardrisk.report.masking import FEW
 from wardrisk.sources.schema import Provenance
-from wardrisk.training.validation import Validation, flattened
+from wardrisk.training.validation import Validation
 from wardrisk.vocabulary.words import describe
 from wardrisk.ward.drift import FALSE_ALARM, Drift, measure_drift
 from wardrisk.ward.records import rewind, rows_for
@@ -116,7 +116,7 @@ def _performance(rows: pd.DataFrame, threshold: float) -> dict[str, float]:
     outcomes = rows.drop_duplicates("admission_id").outcome
     if min((outcomes == 1).sum(), (outcomes == 0).sum()) < LEAST_CASES:
         return {}
-    return flattened(Validation(rows, seed=0).judge(rows.risk).estimates(threshold))
+    return Validation(rows, seed=0).judge(rows.risk).metrics(threshold)
 
 
 def _drift_breaches(drifts: list[Drift], usual_alerts: float) -> list[str]:

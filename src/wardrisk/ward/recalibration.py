@@ -12,7 +12,7 @@ from wardrisk.training.reference import reference_of
 from wardrisk.training.risk_model import calibrated
 from wardrisk.training.rows import Rows, patient_folds, require_cases
 from wardrisk.training.summary import Training
-from wardrisk.training.validation import Validation, flattened
+from wardrisk.training.validation import Validation
 from wardrisk.ward.stored import Facts, StoredModel
 
 FOLDS = 5
@@ -32,7 +32,7 @@ def recalibrated(stored: StoredModel, rows: Rows, facts: Facts) -> StoredModel:
     folds, out_of_fold = patient_folds(rows.cohort, FOLDS, seed=0), np.empty(len(risk))
     for held_out in (folds == fold for fold in range(FOLDS)):
         out_of_fold[held_out] = calibrated(risk[held_out], recalibration(rows.y[~held_out], risk[~held_out]))
-    metrics = flattened(Validation(rows.cohort, seed=0).judge(out_of_fold).estimates(model.threshold))
+    metrics = Validation(rows.cohort, seed=0).judge(out_of_fold).metrics(model.threshold)
 
     reference = reference_of(rows, States.of(rows.features, model.variables).indicators(), new_risk, model.threshold)
     fit = replace(facts.fit, threshold=model.threshold, calibration=model.calibration, reference=reference)

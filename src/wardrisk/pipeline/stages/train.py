@@ -10,7 +10,7 @@ from wardrisk.terminal import progress
 from wardrisk.training.fit import fit_recipe
 from wardrisk.training.rows import read_rows
 from wardrisk.training.summary import Training, Trial, best_parameters
-from wardrisk.training.validation import Validation, flattened
+from wardrisk.training.validation import Validation
 from wardrisk.training.workers import using
 
 
@@ -27,7 +27,7 @@ def run(outputs: Outputs, settings: Settings) -> None:
 
     validation = Validation(unseen.cohort, settings.seed)
     metrics = {
-        name: flattened(validation.judge(risks[name]).estimates(fit.summary.threshold)) | fit.summary.metrics
+        name: validation.judge(risks[name]).metrics(fit.summary.threshold) | fit.summary.metrics
         for name, fit in fits.items()
     }
     with replacing(outputs.models) as folder:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from wardrisk.evaluation.masking import MASKED, few, pair, share
 from wardrisk.evaluation.thresholds import Confusion, confusion
 from wardrisk.report.blocks import Block, Table
 from wardrisk.report.formats import decimal, interval, percent
-from wardrisk.report.masking import MASKED, few, pair, share
 from wardrisk.report.results import Model, Results, can_show, cells
 
 BRADEN_CUT = 13  # Kaewprag et al. (2017)

@@ -2,11 +2,11 @@
 
 from functools import cache
 
+from wardrisk.evaluation.masking import FEW, MASKED, few
 from wardrisk.features.groups import QUERIES
 from wardrisk.features.sql import LOOK_BACK_DAYS
 from wardrisk.report.blocks import Block, Table
 from wardrisk.report.formats import UNDEFINED, decimal, percent, sentence_case
-from wardrisk.report.masking import FEW, MASKED, few
 from wardrisk.report.results import Results
 from wardrisk.sources.schema import COLUMNS
 

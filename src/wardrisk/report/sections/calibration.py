@@ -4,11 +4,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from wardrisk.evaluation.calibration import deciles
+from wardrisk.evaluation.masking import runs
 from wardrisk.evaluation.thresholds import confusions, decision_curve
 from wardrisk.report.blocks import Block, Figure, Fold, Table
 from wardrisk.report.charts import GREY, as_percent, chart
 from wardrisk.report.formats import coarse, fine, interval, percent
-from wardrisk.report.masking import runs
 from wardrisk.report.results import Model, Results
 
 MEASURES = {

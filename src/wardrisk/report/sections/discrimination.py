@@ -7,11 +7,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from scipy.special import ndtr, ndtri
 
+from wardrisk.evaluation.masking import FEW, MASKED, few, runs
 from wardrisk.evaluation.thresholds import confusions, grouped_nri
 from wardrisk.report.blocks import Block, Figure, Table
 from wardrisk.report.charts import GREY, INK, as_percent, chart
 from wardrisk.report.formats import fine, interval, percent
-from wardrisk.report.masking import FEW, MASKED, few, runs
 from wardrisk.report.results import Model, Results, cells
 from wardrisk.settings.duration import duration
 from wardrisk.training.validation import Judged

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
+from wardrisk.evaluation.masking import FEW, MASKED, count, few, parts
 from wardrisk.features.feeds import extract_span
 from wardrisk.features.sql import LOOK_BACK_DAYS
 from wardrisk.report.blocks import Block, Bullets, Figure, Fold, Table
 from wardrisk.report.charts import COLOURS
 from wardrisk.report.diagrams import HIGHLIGHT, diagram, label, new_graph
 from wardrisk.report.formats import listed, percent
-from wardrisk.report.masking import FEW, MASKED, count, few, parts
 from wardrisk.report.results import Results
 from wardrisk.settings.study import Evidence
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 
 from pygraphviz import AGraph
 
+from wardrisk.evaluation.masking import FEW
 from wardrisk.report.blocks import Block, Fold, Heading, Table
 from wardrisk.report.charts import COLOURS, GREY
 from wardrisk.report.diagrams import HIGHLIGHT, diagram, label, new_graph
 from wardrisk.report.formats import percent
-from wardrisk.report.masking import FEW
 from wardrisk.report.results import Model, Results
 from wardrisk.training.risk_model import Networks
 from wardrisk.training.summary import Robustness

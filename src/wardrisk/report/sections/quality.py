@@ -5,10 +5,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
+from wardrisk.evaluation.masking import FEW, MASKED, about, count, few, parts, rounded
 from wardrisk.report.blocks import Block, Fold, Table
 from wardrisk.report.charts import COLOURS, chart
 from wardrisk.report.formats import percent
-from wardrisk.report.masking import FEW, MASKED, about, count, few, parts, rounded
 from wardrisk.report.results import Results
 from wardrisk.report.sections import availability
 from wardrisk.report.sections.flow import flow_of

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from wardrisk.evaluation.masking import MASKED, count, hidden
 from wardrisk.report.blocks import Block, Table
 from wardrisk.report.formats import interval, percent
 from wardrisk.report.groups import POOLED, UNKNOWN, age_bands, groups_of, nameable, tally
-from wardrisk.report.masking import MASKED, count, hidden
 from wardrisk.report.results import Results
 
 

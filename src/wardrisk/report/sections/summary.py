@@ -1,8 +1,8 @@
 """What a clinician needs first: which model, how good, and how many alerts for how many cases caught."""
 
+from wardrisk.evaluation.masking import FEW, MASKED
 from wardrisk.report.blocks import Banner, Block, Tiles
 from wardrisk.report.formats import decimal, interval, listed, percent
-from wardrisk.report.masking import FEW, MASKED
 from wardrisk.report.results import Results, can_show
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from wardrisk.evaluation.association import chi_squared, two_by_two, welch
+from wardrisk.evaluation.masking import FEW, MASKED, count, few, hidden
 from wardrisk.report.blocks import Block, Table
 from wardrisk.report.formats import decimal, p_value, percent
 from wardrisk.report.groups import POOLED, UNKNOWN, age_bands, groups_of, tally
-from wardrisk.report.masking import FEW, MASKED, count, few, hidden
 from wardrisk.report.results import Results
 from wardrisk.settings.study import Anchor
 from wardrisk.vocabulary.words import describe

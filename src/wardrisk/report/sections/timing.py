@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from wardrisk.evaluation.masking import MASKED, runs
 from wardrisk.evaluation.repeated import alerts_by_day, by_stay
 from wardrisk.report.blocks import Block, Figure, Table
 from wardrisk.report.charts import COLOURS, PALE, chart
 from wardrisk.report.formats import UNDEFINED, decimal
-from wardrisk.report.masking import MASKED, runs
 from wardrisk.report.results import Model, Results, can_show
 
 DAYS = np.array([0, 1, 2, 3, 4, 5, 7, 10, 14, 21])  # where the bins begin

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import yaml
 
+from wardrisk.evaluation.masking import count
 from wardrisk.report.blocks import Block, Table
 from wardrisk.report.formats import interval, listed, percent
-from wardrisk.report.masking import count
 from wardrisk.report.results import Results
 from wardrisk.settings.study import Evidence, Outcome
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from wardrisk.evaluation.masking import FEW
 from wardrisk.features.matrix import FeatureMatrix
 from wardrisk.features.variables import States
 from wardrisk.report.blocks import Block, Table
 from wardrisk.report.formats import decimal
-from wardrisk.report.masking import FEW
 from wardrisk.report.results import Results
 from wardrisk.training.risk_model import RiskModel, Weights
 from wardrisk.vocabulary.words import describe
