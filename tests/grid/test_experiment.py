@@ -68,7 +68,7 @@ def test_a_grid_from_other_data_code_or_seed_is_stale(new_study, monkeypatch):
 
     assert read_results(outputs, replace(settings, seed=1)) is None
     with monkeypatch.context() as patch:
-        patch.setattr(results, "code_hash", lambda stage: "edited")
+        patch.setattr(results, "CODE", results.CODE[1:])
         assert read_results(outputs, settings) is None
     pd.read_parquet(outputs.features).iloc[1:].to_parquet(outputs.features)
     assert read_results(outputs, settings) is None

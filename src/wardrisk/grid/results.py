@@ -12,8 +12,10 @@ import pandas as pd
 from wardrisk.files import read_json, read_typed, replacing, write_json, write_parquet
 from wardrisk.grid.design import Design, Entry
 from wardrisk.outputs import Outputs
-from wardrisk.pipeline.dependencies import code_hash
 from wardrisk.settings.settings import Settings
+
+PACKAGE = Path(__file__).parents[1]
+CODE = ("evaluation", "features", "grid", "models", "training")
 
 THRESHOLD = 0.5
 MATCHED_SPECIFICITY = 0.9  # about that of the paper's network
@@ -97,7 +99,8 @@ def network_file(outputs: Outputs, entry: Entry) -> Path:
 
 def origin(outputs: Outputs, settings: Settings) -> Origin:
     inputs = {path.name: _digest(path.read_bytes()) for path in (outputs.cohort, outputs.split, outputs.features)}
-    own_code = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    sources = sorted(path for part in CODE for path in (PACKAGE / part).rglob("*.py"))
+    code = _digest(b"".join(path.read_bytes() for path in sources))[:12]
     grid = asdict(settings.grid)
     splits = grid.pop("splits")
     grid["baselines"] = [
@@ -105,7 +108,7 @@ def origin(outputs: Outputs, settings: Settings) -> Origin:
     ]
     # Whole numbers become floats, as they do on their way through the settings' file.
     plain = json.loads(json.dumps(grid), parse_int=float)
-    return Origin(inputs, code_hash("train") + _digest(own_code)[:12], plain | {"seed": settings.seed}, splits)
+    return Origin(inputs, code, plain | {"seed": settings.seed}, splits)
 
 
 def write_results(outputs: Outputs, results: Results, networks: dict[str, dict[str, Any]]) -> None:
