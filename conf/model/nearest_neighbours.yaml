@@ -5,5 +5,4 @@ encoding: dense
 estimator:
   _target_: sklearn.neighbors.KNeighborsClassifier
   n_neighbors: 50
-  n_jobs: 1
 calibrate: true

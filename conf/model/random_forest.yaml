@@ -6,5 +6,4 @@ estimator:
   _target_: sklearn.ensemble.RandomForestClassifier
   n_estimators: 100
   min_samples_leaf: 5
-  n_jobs: 1  # in parallel, its trees are summed in no fixed order
 calibrate: true

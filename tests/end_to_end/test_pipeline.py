@@ -83,7 +83,7 @@ def test_a_sweep_logs_each_job_with_its_trials_and_their_lineage(copy):
         for out in stage["outs"]
     }
     assert sorted(run.data.params["seed"] for run in parents.values()) == ["0", "1", "2"]
-    assert len(trials) == 6
+    assert len(trials) == 9
     for trial in trials:
         assert trial.data.params["seed"] == parents[trial.data.tags["mlflow.parentRunId"]].data.params["seed"]
         assert set(trial.data.metrics) == {"cv_log_loss", "cv_auroc"}

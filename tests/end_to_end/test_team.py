@@ -77,4 +77,4 @@ def test_a_second_clone_pulls_the_data_scores_and_reproduces_an_earlier_version(
 
     assert not (first / "mlruns").exists()
     with sqlalchemy.create_engine(postgres, poolclass=sqlalchemy.NullPool).connect() as database:
-        assert database.scalar(sqlalchemy.text("SELECT count(*) FROM optuna.trials")) == 8
+        assert database.scalar(sqlalchemy.text("SELECT count(*) FROM optuna.trials")) == 12

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import roc_curve
 
+from wardrisk.evaluation.masking import MASKED, about, few, hidden, pair, parts, runs, share
 from wardrisk.evaluation.thresholds import Confusion, confusions
 from wardrisk.report.groups import POOLED, nameable
-from wardrisk.report.masking import MASKED, about, few, hidden, pair, parts, runs, share
 from wardrisk.report.sections.alerts import confusion_row
 from wardrisk.report.sections.calibration import spaced_thresholds
 from wardrisk.report.sections.discrimination import roc_points

@@ -19,7 +19,7 @@ CODE = {
     "features": ("cohort", "vocabulary", "features"),
     "tune": (*FITTING, "tracking/tuning.py"),
     "train": FITTING,
-    "report": ("report", "cohort", "evaluation", "features", "grid", "training", "vocabulary"),
+    "report": ("report", "cohort", "evaluation", "features", "grid", "models", "training", "vocabulary"),
 }
 AFTER_THE_COHORT = ("name", "title", "caveat", "features", "models", "alert_rate")
 
@@ -31,6 +31,7 @@ def write_dependencies(outputs: Outputs, settings: Settings) -> None:
     study, source = everything["study"], everything["source"]
     cohort = _without(study, *AFTER_THE_COHORT)
     recipes = everything["models"]
+    grid = [settings.grid, *map(settings.models.get, settings.grid.baselines)]
     stages = {
         "tables": {"source": _without(source, "path"), "files": _hashes(source_files(settings.source), outputs)},
         "cohort": {
@@ -50,7 +51,7 @@ def write_dependencies(outputs: Outputs, settings: Settings) -> None:
             "seed": settings.seed,
             "rate": study["alert_rate"],
         },
-        "report": everything | {"source": _without(source, "path")},
+        "report": everything | {"source": _without(source, "path"), "grid": grid},
     }
     write_json(outputs.settings, settings)
     with replacing(outputs.stages) as folder:

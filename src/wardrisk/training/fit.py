@@ -74,7 +74,11 @@ def _as_data(estimator: Any) -> Weights | Networks | None:
 
 
 def _robustness(network: BayesianNetworkClassifier, X: pd.DataFrame, y: pd.Series) -> Robustness:
-    resampled = network if network.n_bootstrap else clone(network).set_params(n_bootstrap=ROBUSTNESS_SAMPLES).fit(X, y)
+    resampled = (
+        network
+        if network.n_bootstrap >= ROBUSTNESS_SAMPLES
+        else clone(network).set_params(n_bootstrap=ROBUSTNESS_SAMPLES).fit(X, y)
+    )
     arcs = [
         (parent, child, resampled.arc_frequency_.get((parent, child), 0)) for parent, child in network.network_.arcs
     ]

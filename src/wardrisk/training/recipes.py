@@ -13,6 +13,7 @@ from sklearn.pipeline import Pipeline
 from wardrisk.errors import InputError
 from wardrisk.features.matrix import FeatureMatrix
 from wardrisk.features.steps import Discretizer, Encoder, matches
+from wardrisk.models.network.classifier import BayesianNetworkClassifier
 from wardrisk.settings.model import Recipe
 from wardrisk.training.rows import Rows
 
@@ -21,6 +22,8 @@ def build_pipeline(recipe: Recipe, seed: int, parameters: Mapping[str, Any] | No
     estimator = _instantiate({**recipe.estimator, **(parameters or {})})
     if "random_state" in estimator.get_params() and "random_state" not in recipe.estimator:
         estimator.set_params(random_state=seed)
+    if "n_jobs" in estimator.get_params() and not isinstance(estimator, BayesianNetworkClassifier):
+        estimator.set_params(n_jobs=1)  # in parallel, a forest sums its trees in no fixed order
     return Pipeline(
         [
             ("discretize", Discretizer(recipe.features, recipe.bins, recipe.edges)),
