@@ -13,7 +13,7 @@ from textwrap import dedent
 
 BIN = Path(sys.executable).parent
 ROOT = Path(__file__).parents[1]
-SMALL = ("source.admissions=12000", "tuning.batches=1", "tuning.batch_size=3", "tuning.folds=3")
+SMALL = ("source.admissions=20000", "tuning.batches=1", "tuning.batch_size=3", "tuning.folds=3")
 
 
 class Workspace:

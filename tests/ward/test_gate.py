@@ -1,6 +1,5 @@
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from wardrisk.training.risk_model import Weights
@@ -31,10 +30,10 @@ def test_an_equally_good_challenger_passes(stored, objections):
 
 def test_a_clearly_worse_challenger_is_refused(stored, objections):
     good = stored("cdiff", "emr")
-    scrambled = Weights(np.random.default_rng(0).permutation(good.model.predictor.coefficients) / 3, -4.5)
+    backwards = Weights(-good.model.predictor.coefficients / 3, -4.5)
 
     assert "clearly worse than the champion by AUROC" in objections(
-        replace(good, model=replace(good.model, predictor=scrambled)), good
+        replace(good, model=replace(good.model, predictor=backwards)), good
     )
 
 

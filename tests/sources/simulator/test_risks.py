@@ -59,7 +59,7 @@ def test_ulcer_risks_are_given_a_day_into_the_first_icu_episode(demo):
 def test_a_stays_own_infection_and_those_it_causes_do_not_raise_its_risk():
     rng = np.random.default_rng(0)
     stays, chronic = draw_stays(rng, 2000, 60 * DAY)
-    days = wards.cut_into_days(stays, wards.draw_locations(rng, stays, 60 * DAY)[0])
+    days = wards.cut_into_days(stays, wards.draw_locations(rng, stays, len(stays), 60 * DAY)[0])
     contacts = infection._Contacts(draw_course(rng, stays, chronic, days), np.ones(len(days)), 60)
     source = days.stay == np.argmax((stays.discharge - stays.admit) * (stays.admit > 0) * (stays.admit < 20 * DAY))
     rate = source * 5 / DAY

@@ -54,7 +54,7 @@ def simulate(settings: Simulator) -> Hospital:
     end = settings.days * DAY
 
     stays, chronic = draw_stays(rng, settings.admissions, end)
-    locations, units = wards.draw_locations(rng, stays, end)
+    locations, units = wards.draw_locations(rng, stays, settings.admissions, end)
     course = draw_course(rng, stays, chronic, wards.cut_into_days(stays, locations))
 
     susceptible = infection.susceptibility(rng, course)

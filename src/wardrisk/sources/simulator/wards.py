@@ -7,16 +7,38 @@ import pyarrow as pa
 
 from wardrisk.sources.simulator.catalogue import REASONS
 from wardrisk.sources.simulator.draws import DAY, Array, Random, between, chance, expand, records, rows, words
+from wardrisk.sources.simulator.stays import draw_stays
 
 PATIENTS_A_UNIT = 22  # on average; a larger hospital has more units, not larger ones
 
 _ICUS = {"Medicine": "MICU", "Cardiology": "CCU", "Neurology": "MICU", "Oncology": "MICU", "Pediatrics": "PICU"}
 _WARDS = {"Cardiac surgery": "Cardiology", "Vascular surgery": "Surgery", "Trauma": "Surgery", "Gynecology": "Surgery"}
+_KINDS, _KIND_OF = np.unique(
+    [(_WARDS.get(each.service, each.service), _ICUS.get(each.service, "SICU")) for each in REASONS], return_inverse=True
+)
+_SAMPLE, _SAMPLE_SPAN = 10_000, 731 * DAY
 _ICU_LEGS = np.array([False, True, True, False, True, False])
 
 
-def draw_locations(rng: Random, stays: np.recarray, end: int) -> tuple[np.recarray, list[str]]:
+def draw_locations(rng: Random, stays: np.recarray, admissions: int, end: int) -> tuple[np.recarray, list[str]]:
     """Spells in one bed, by stay and time, and the names of the units."""
+    spells, units = _draw_spells(rng, stays), _count_units(admissions, end)
+    unit = (np.cumsum(units) - units)[spells.kind] + rng.integers(units[spells.kind])
+    names = [f"{_KINDS[kind]} {number + 1}" for kind, number in zip(*expand(units), strict=True)]
+    beds = assign_beds(unit, spells.start, spells.end)
+    return records(stay=spells.stay, unit=unit, bed=beds, start=spells.start, end=spells.end, icu=spells.icu), names
+
+
+def _count_units(admissions: int, end: int) -> Array:
+    """How many units there are of each kind. A fixed sample sizes them, so that every seed has the same building."""
+    rng = np.random.default_rng(0)
+    sample = _draw_spells(rng, draw_stays(rng, _SAMPLE, _SAMPLE_SPAN)[0])
+    in_span = sample.end.clip(0, _SAMPLE_SPAN) - sample.start.clip(0, _SAMPLE_SPAN)
+    census = np.bincount(sample.kind, in_span, len(_KINDS)) / _SAMPLE * admissions / end
+    return np.ceil(census / PATIENTS_A_UNIT).astype(int).clip(min=1)
+
+
+def _draw_spells(rng: Random, stays: np.recarray) -> np.recarray:
     size, icu = len(stays), stays.icu_end > stays.icu_start
     # Six legs, most of them empty: ward, ICU, another ICU bed, ward, back to the ICU, another ward.
     icu_move = np.where(chance(rng, size, 0.08), between(rng, stays.icu_start, stays.icu_end), stays.icu_end)
@@ -28,15 +50,7 @@ def draw_locations(rng: Random, stays: np.recarray, end: int) -> tuple[np.recarr
     )
     stay, leg = np.nonzero(np.diff(cuts) > 0)
     start, stop, in_icu = cuts[stay, leg], cuts[stay, leg + 1], _ICU_LEGS[leg]
-
-    homes = [(_WARDS.get(each.service, each.service), _ICUS.get(each.service, "SICU")) for each in REASONS]
-    kinds, kind_of = np.unique(homes, return_inverse=True)
-    kind = kind_of[stays.reason[stay], in_icu.astype(int)]
-    census = np.bincount(kind, stop - start, len(kinds)) / end
-    units = np.ceil(census / PATIENTS_A_UNIT).astype(int)
-    unit = (np.cumsum(units) - units)[kind] + rng.integers(units[kind])
-    names = [f"{kinds[kind]} {number + 1}" for kind, number in zip(*expand(units), strict=True)]
-    return records(stay=stay, unit=unit, bed=assign_beds(unit, start, stop), start=start, end=stop, icu=in_icu), names
+    return records(stay=stay, kind=_KIND_OF[stays.reason[stay], in_icu.astype(int)], start=start, end=stop, icu=in_icu)
 
 
 def assign_beds(unit: Array, start: Array, end: Array) -> Array:
