@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 INDEX = "2024-03-02 08:00"
@@ -143,3 +144,32 @@ def test_the_outcomes_codes_are_no_feature_and_other_skin_ulcers_are(hospital):
     features = hospital.features("A1", INDEX, "pressure_ulcer_discharges")
 
     assert {name for name in features if name.startswith("diagnosis:")} == {"diagnosis:707-nonPU", "diagnosis:038"}
+
+
+def test_colonization_pressure_is_its_definition_worked_out_patient_by_patient(trained):
+    outputs, _ = trained("cdiff")
+    stays, beds, tests = (
+        pd.read_parquet(outputs.tables / f"{name}.parquet") for name in ("admissions", "locations", "microbiology")
+    )
+    positives = tests[tests.result.isin(["positive", "detected"]) & tests.test.str.contains("toxin")]
+    rows = pd.read_parquet(outputs.cohort)
+    rows = pd.concat([rows.sample(60, random_state=0), rows[rows.suspected]])
+    features = (
+        pd.read_parquet(outputs.features)
+        .query("feature.str.startswith('colonization')")
+        .set_index(["admission_id", "feature"])
+    )
+
+    for row in rows.itertuples():
+        now = row.index_time
+        latest = (
+            positives[(positives.known_at <= now) & (positives.patient_id != row.patient_id)]
+            .groupby("patient_id")
+            .time.max()
+        )
+        weights = (1 - (now - latest) / pd.Timedelta(days=14)).clip(lower=0)
+        here = stays[(stays.admit_time <= now) & ~(stays.discharge_time <= now)]
+        on_unit = beds[(beds.unit == row.unit) & (beds.start_time <= now) & ~(beds.end_time <= now)].admission_id
+        for place, patients in {"hospital": here, "unit": here[here.admission_id.isin(on_unit)]}.items():
+            expected = weights[weights.index.isin(patients.patient_id)].sum()
+            assert features.value[row.admission_id, f"colonization_pressure:{place}"] == pytest.approx(expected)

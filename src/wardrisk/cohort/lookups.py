@@ -22,7 +22,7 @@ def add_lookups(db: Connection, outcome: Outcome, vocabulary: Vocabulary) -> Non
     if outcome.by == Evidence.codes:
         _require_listed_systems(codes, outcome)
     diagnoses = vocabulary.match_diagnoses(codes[["code", "system"]])
-    _add(db, "drugs", orders.astype({"phrase": "str"}).merge(drugs).drop(columns="phrase"))
+    _add(db, "drugs", orders.astype({"phrase": "str"}).merge(drugs, how="left").drop(columns="phrase"))
     _add(db, "drug_lists", vocabulary.drug_lists)
     _add(db, "code_lists", vocabulary.code_lists)
     _add(db, "diagnosis_codes", diagnoses.assign(is_outcome=_is_outcome(diagnoses, outcome)))

@@ -40,10 +40,10 @@ def _unsupported(query: Query, provenance: Provenance) -> str | None:
 
 def _gather(db: Connection, query: Query, gathering: Gathering) -> int:
     """Add a query's features, and count the rows that got any."""
-    value = "value::DOUBLE" if query.measured else "1::DOUBLE"
+    value = ", value::DOUBLE" if query.measured else ""
     reached = np.zeros(gathering.n_rows, dtype=bool)
-    for batch in db.sql(f"SELECT row, feature, {value} FROM ({query.sql})").to_arrow_reader(1 << 20):
+    for batch in db.sql(f"SELECT row, feature{value} FROM ({query.sql})").to_arrow_reader(1 << 20):
         rows = batch.column(0).to_numpy()
-        gathering.add(rows, batch.column(1), batch.column(2).to_numpy())
+        gathering.add(rows, batch.column(1), batch.column(2).to_numpy() if query.measured else None)
         reached[rows] = True
     return int(reached.sum())

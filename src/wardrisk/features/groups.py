@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from wardrisk.errors import InputError
-from wardrisk.features import sql
+from wardrisk.features import colonization, sql
 from wardrisk.settings.study import Study
 
 
@@ -50,9 +50,9 @@ QUERIES = (
     Query("braden", "the latest Braden assessment", ("braden",), CHARTED,
           sql.braden("e.known_at <= r.index_time", "DESC"), measured=True),
     Query("colonization_pressure", "hospital colonization pressure", ("microbiology",), REPORTED,
-          sql.HOSPITAL_PRESSURE, measured=True, compares_patients=True),
+          colonization.HOSPITAL, measured=True, compares_patients=True),
     Query("colonization_pressure", "unit colonization pressure", ("microbiology", "locations"), REPORTED,
-          sql.UNIT_PRESSURE, measured=True, compares_patients=True),
+          colonization.UNIT, measured=True, compares_patients=True),
     Query("curated", "curated age, nursing home and recent stay", (), ON_ADMISSION, sql.CURATED_ADMISSION),
     Query("curated", "curated history of C. difficile", (), f"{REPORTED}, or {CODED}", sql.CURATED_HISTORY,
           also_reads=("microbiology", "diagnoses")),

@@ -9,12 +9,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, get_index_dtype
 
 from wardrisk.errors import InputError
 
 KEY = ["admission_id", "index_time"]
 MAX_FEATURES = 1_000_000
+COLUMN_BITS = MAX_FEATURES.bit_length()
+COLUMN = 2**COLUMN_BITS - 1
 ROWS_A_GROUP = 16_384
 
 # Features with these prefixes are measurements: absent means missing. Any other is an indicator: absent means 0.
@@ -97,14 +99,18 @@ class FeatureMatrix:
 
 
 class Gathering:
-    """Collects (row, name, value) entries in any order, into a matrix that does not depend on that order."""
+    """Collects (row, name, value) entries in any order, into a matrix that does not depend on that order.
+
+    Nearly every value is 1, so an entry is held as one integer, its row above its column. Those may repeat.
+    """
 
     def __init__(self, n_rows: int) -> None:
         self.n_rows = n_rows
         self.columns: dict[str, int] = {}
-        self._parts = [(np.empty(0, "int32"), np.empty(0, "int32"), np.empty(0))]
+        self._entries = [np.empty(0, "int64")]
+        self._other_values: list[tuple[np.ndarray, np.ndarray]] = []
 
-    def add(self, rows: np.ndarray, names: pa.Array, values: np.ndarray) -> None:
+    def add(self, rows: np.ndarray, names: pa.Array, values: np.ndarray | None = None) -> None:
         coded = names.dictionary_encode()
         numbers = [self.columns.setdefault(name, len(self.columns)) for name in coded.dictionary.to_pylist()]
         if len(self.columns) > MAX_FEATURES:
@@ -112,11 +118,30 @@ class Gathering:
                 f"The records give over {MAX_FEATURES:,} distinct variables, the limit. "
                 "Check that no name or code column holds free text or identifiers."
             )
-        self._parts.append((rows.astype("int32"), np.array(numbers, "int32")[coded.indices.to_numpy()], values))
+        entries = rows.astype("int64") << COLUMN_BITS | np.array(numbers, "int64")[coded.indices.to_numpy()]
+        if values is not None:
+            self._other_values.append((entries[values != 1], values[values != 1]))
+        self._entries.append(_distinct(entries))
 
     def matrix(self) -> FeatureMatrix:
-        rows, columns, values = (np.concatenate(part) for part in zip(*self._parts, strict=True))
-        self._parts.clear()
         names = sorted(self.columns)
-        rank = np.argsort([self.columns[name] for name in names]).astype("int32")
-        return FeatureMatrix(csr_array((values, (rows, rank[columns])), shape=(self.n_rows, len(names))), names)
+        shift = np.argsort([self.columns[name] for name in names]) - np.arange(len(names))  # to the name's sorted place
+        for entries in [*self._entries, *(entries for entries, _ in self._other_values)]:
+            entries += shift[entries & COLUMN]
+        entries, self._entries = np.concatenate(self._entries), []
+        entries = _distinct(entries)
+        values = np.ones(len(entries))
+        for where, others in self._other_values:
+            order = where.argsort()  # a search for sorted keys stays in the cache
+            values[entries.searchsorted(where[order])] = others[order]
+        starts = entries.searchsorted(np.arange(self.n_rows + 1) << COLUMN_BITS)
+        entries &= COLUMN
+        index = get_index_dtype(maxval=len(entries))
+        matrix = csr_array((values, entries.astype(index), starts.astype(index)), shape=(self.n_rows, len(names)))
+        return FeatureMatrix(matrix, names)
+
+
+def _distinct(entries: np.ndarray) -> np.ndarray:
+    """Sort in place, and drop repeats."""
+    entries.sort()
+    return entries[np.r_[True, entries[1:] != entries[:-1]][: len(entries)]]

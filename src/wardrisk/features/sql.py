@@ -1,6 +1,7 @@
 """The queries behind the feature groups.
 
-Each gives distinct (`row`, `feature`) pairs for the table `index_rows`, with a `value` if it is a measurement.
+Each gives (`row`, `feature`) pairs for the table `index_rows`. An indicator's may repeat, which spares DuckDB a hash
+table of them all. A measurement's comes once, with a `value`.
 """
 
 from wardrisk.sources.schema import BRADEN_SUBSCALES
@@ -9,7 +10,7 @@ from wardrisk.sources.schema import BRADEN_SUBSCALES
 def seen(table: str, feature: str, joins: str = "", where: str = "true", stay: str = "admission_id") -> str:
     """The one rule for time: the events of a row's stay, or of its previous one, known by its index time."""
     return f"""
-        SELECT DISTINCT r.row, {feature} AS feature
+        SELECT r.row, {feature} AS feature
         FROM rows_with_history r JOIN {table} e ON e.admission_id = r.{stay} AND e.known_at <= r.index_time {joins}
         WHERE {where}
     """
@@ -21,10 +22,8 @@ def column(name: str) -> str:
 
 def orders(prefix: str, stay: str) -> str:
     """A drug as it was ordered, and its ingredients, which survive a change of brand or strength."""
-    return f"""
-        SELECT row, '{prefix}:' || feature AS feature
-        FROM ({seen("medications", "e.name", stay=stay)} UNION {seen("medications", "ingredient", DRUGS, stay=stay)})
-    """
+    terms = f"SELECT DISTINCT name, route, '{prefix}:' || unnest([name, coalesce(ingredient, name)]) AS term FROM drugs"
+    return seen("medications", "term", f"JOIN ({terms}) {SAME_ORDER}", stay=stay)
 
 
 def braden(where: str, order: str) -> str:
@@ -39,7 +38,8 @@ def braden(where: str, order: str) -> str:
     """
 
 
-DRUGS = "JOIN drugs d ON d.name = e.name AND d.route IS NOT DISTINCT FROM e.route"
+SAME_ORDER = "d ON d.name = e.name AND d.route IS NOT DISTINCT FROM e.route"
+DRUGS = f"JOIN (FROM drugs WHERE ingredient IS NOT NULL) {SAME_ORDER}"
 CATEGORIES = "JOIN diagnosis_codes USING (code, system)"
 IN_CODE_LIST = "JOIN code_lists l ON l.system = e.system AND starts_with(e.code, l.code)"
 IN_EPISODE = "e.time <= r.episode_end AND (e.time >= r.anchor_time OR e.known_at > r.anchor_time)"
@@ -68,29 +68,6 @@ PREVIOUS_STAYS = f"""
     ) ON COLUMNS(* EXCLUDE row) INTO NAME statistic VALUE value)
 """
 
-# Each other patient in hospital with a reported positive weighs 1 at its collection, fading evenly to 0 at 14 days.
-# Joining on the day keeps the work in step with the number of rows, and whole seconds keep the sums exact.
-EXPOSURES = """
-    SELECT r.row, r.index_time, r.unit, a.admission_id,
-           14 * 86400 - min(date_diff('second', p.time, r.index_time)) AS weight
-    FROM (SELECT *, time::DATE + unnest(range(15))::INTEGER AS day FROM positives) p
-    JOIN index_rows r ON r.index_time::DATE = p.day AND p.known_at <= r.index_time AND p.patient_id != r.patient_id
-    JOIN admissions a ON a.patient_id = p.patient_id
-    WHERE a.admit_time <= r.index_time AND r.index_time < coalesce(a.discharge_time, 'infinity')
-    GROUP BY ALL HAVING weight > 0
-"""
-HOSPITAL_PRESSURE = f"""
-    SELECT row, 'colonization_pressure:hospital' AS feature, coalesce(sum(weight), 0) / (14 * 86400) AS value
-    FROM index_rows LEFT JOIN ({EXPOSURES}) USING (row) GROUP BY row
-"""
-UNIT_PRESSURE = f"""
-    SELECT row, 'colonization_pressure:unit' AS feature, coalesce(sum(weight), 0) / (14 * 86400) AS value
-    FROM index_rows LEFT JOIN (
-        SELECT DISTINCT e.row, e.admission_id, weight FROM ({EXPOSURES}) e JOIN locations l USING (admission_id, unit)
-        WHERE l.start_time <= e.index_time AND e.index_time < coalesce(l.end_time, 'infinity')
-    ) USING (row) WHERE unit IS NOT NULL GROUP BY row
-"""
-
 CURATED_ADMISSION = f"""
     SELECT row, 'curated:age_70' AS feature FROM index_rows WHERE age >= 70
     UNION SELECT row, 'curated:admission_source_te' FROM index_rows
@@ -117,12 +94,12 @@ PREVIOUS_DIAGNOSES = seen(
     "diagnoses", "'previous_diagnosis:' || category", CATEGORIES, "category IS NOT NULL", stay="previous_id"
 )
 DISCHARGE_DIAGNOSES = f"""
-    SELECT DISTINCT row, 'diagnosis:' || category AS feature
+    SELECT row, 'diagnosis:' || category AS feature
     FROM index_rows JOIN diagnoses USING (admission_id) {CATEGORIES}
     WHERE category IS NOT NULL AND NOT is_outcome AND rank IS DISTINCT FROM 0
 """
 EPISODE_DRUG_CLASSES = f"""
-    SELECT DISTINCT row, 'drug_class:' || category AS feature
+    SELECT row, 'drug_class:' || category AS feature
     FROM index_rows r JOIN medications e USING (admission_id) {DRUGS} WHERE {IN_EPISODE}
 """
 AGE = "SELECT row, 'age:years' AS feature, floor(age) AS value FROM index_rows"
