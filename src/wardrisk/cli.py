@@ -1,5 +1,7 @@
 """The `wardrisk` command. It reads the command's name before importing anything, so help is instant."""
 
+import atexit
+import gc
 import sys
 from difflib import get_close_matches
 from importlib import import_module
@@ -33,6 +35,9 @@ EXIT_CODES = "Exit codes: 0 done, 1 failed, 2 bad input, 3 refused by a safeguar
 
 def main() -> int:
     command, *arguments = sys.argv[1:] or ["--help"]
+    # The libraries' imports make millions of lasting objects, which the collector would search again and again.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         if command in ("help", "-h", "--help"):
             listing = (f"  {name:<10} {about}" for name, (_, about) in COMMANDS.items())
