@@ -63,7 +63,7 @@ def report(rows=35_000):
     estimates = []
     for power in (0.9, 1.0, 1.1):
         model = bootstrap.judge(y, risk**power)
-        estimates += [model.roc(np.linspace(0, 1, 101)), model.observed_by_decile(), model.log_loss()]
+        estimates += [model.roc(np.linspace(0, 1, 101)), model.log_loss()]
         estimates += [model.calibration_slope(), model.calibration_intercept()]
         for part in (model, *map(model.subset, subsets)):
             estimates += [part.auroc(), part.auprc(), part.brier(), *part.at_threshold(0.05).values()]

@@ -181,3 +181,17 @@ def test_diagnoses_in_a_system_for_which_the_outcome_has_no_codes_stop_the_run(h
 
     with pytest.raises(InputError, match=r"study\.outcome\.codes\.snomed"):
         hospital.cohort("pressure_ulcer_discharges")
+
+
+def test_an_admission_with_a_date_alone_gets_no_early_index_time(hospital):
+    hospital.admit("A1", "2024-03-01", until="2024-03-09")
+    hospital.admit("A2", "2024-03-01", until="2024-03-09")
+    hospital.test("A2", "positive", "2024-03-02 03:00")
+
+    assert hospital.cohort()[0].index_time.to_dict() == {"A1": T("2024-03-02 23:59:59")}
+
+
+def test_a_placeholder_discharge_date_is_an_open_stay(hospital):
+    hospital.admit("A1", "2024-03-01 08:00", until="2099-12-31 00:00")
+
+    assert hospital.cohort("cdiff_daily")[1] == {"still in hospital": 1}

@@ -37,7 +37,7 @@ def copy(original, tmp_path):
 def test_a_change_reruns_exactly_the_stages_that_it_affects(copy):
     for change, expected in [
         ("jobs=1", []),
-        ("study.title=Ulcers", ["report"]),
+        ("grid.splits=5", ["report"]),
         ("study.alert_rate=0.1", ["train", "report"]),
         ("models.emr.screening.share=0.5", []),
         ("seed=1", ["tune", "train", "report"]),

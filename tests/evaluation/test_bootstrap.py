@@ -5,7 +5,7 @@ from sklearn import metrics as oracle
 from wardrisk.errors import InputError
 from wardrisk.evaluation import bootstrap as module
 from wardrisk.evaluation.bootstrap import Bootstrap
-from wardrisk.evaluation.calibration import calibration_by_decile, calibration_intercept, deciles, recalibration
+from wardrisk.evaluation.calibration import calibration_intercept, recalibration
 from wardrisk.evaluation.thresholds import sensitivity_at_specificity
 
 PATIENTS = np.random.default_rng(0).integers(500, size=900).astype(str)
@@ -45,16 +45,14 @@ def test_a_statistic_equals_a_loop_over_the_same_resamples(predictions, name, ma
 def test_bands_equal_a_loop_even_in_small_blocks(predictions, monkeypatch):
     monkeypatch.setattr(module, "BLOCK", 200)
     y, risk = predictions
-    bootstrap, rates, decile = Bootstrap(PATIENTS, n=8), [0.0123, 0.3456, 1], deciles(risk)
+    bootstrap, rates = Bootstrap(PATIENTS, n=8), [0.0123, 0.3456, 1]
     model = bootstrap.judge(y, risk)
 
-    roc, observed = model.roc(rates), model.observed_by_decile()
+    roc = model.roc(rates)
 
-    assert observed.value == pytest.approx(calibration_by_decile(y, risk).observed)
     assert roc.low == pytest.approx(np.percentile(roc.draws, 2.5, axis=1))
     for k, rows in enumerate(resamples(bootstrap, 8)):
         assert roc.draws[:, k] == pytest.approx(np.interp(rates, *oracle.roc_curve(y[rows], risk[rows])[:2]))
-        assert observed.draws[:, k] == pytest.approx(np.bincount(decile[rows], y[rows]) / np.bincount(decile[rows]))
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -173,3 +173,10 @@ def test_colonization_pressure_is_its_definition_worked_out_patient_by_patient(t
         for place, patients in {"hospital": here, "unit": here[here.admission_id.isin(on_unit)]}.items():
             expected = weights[weights.index.isin(patients.patient_id)].sum()
             assert features.value[row.admission_id, f"colonization_pressure:{place}"] == pytest.approx(expected)
+
+
+def test_a_readmission_on_the_day_of_discharge_has_its_history_with_dates_alone(hospital):
+    hospital.admit("before", "2024-02-25", until="2024-03-01", patient="P")
+    hospital.admit("A1", "2024-03-01", until="2024-03-09", patient="P")
+
+    assert hospital.features("A1", "2024-03-02 23:59:59")["previous_stays:total_days"] == 5

@@ -90,3 +90,9 @@ def test_the_long_form_reads_back_as_it_was_written_for_any_choice_of_rows(tmp_p
         ("feature", "str"),
         ("value", "float64"),
     ]
+
+
+def test_what_one_patient_alone_has_is_no_variable():
+    features = matrix([[1, 1], [1, 0], [0, 1]], ["medication:own supply of j smith", "medication:heparin"])
+
+    assert Discretizer().fit(features, patients=np.array([7, 7, 8])).variables_ == [Variable("medication:heparin")]

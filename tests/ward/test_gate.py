@@ -83,3 +83,11 @@ def test_a_synthetic_model_never_replaces_a_real_one_and_a_real_one_replaces_it_
 
     assert "synthetic" in objections(synthetic, real)
     assert not objections(real, synthetic)
+
+
+def test_a_recalibrated_model_is_not_compared_on_the_rows_that_recalibrated_it(stored, trained, objections):
+    model = stored("cdiff", "emr")
+    mended = recalibrated(model, read_rows(trained("cdiff")[0], "validation"), model.facts)
+
+    assert not objections(model, stored("cdiff", "emr_all"), split="its own")
+    assert "Under 20 cases" in objections(model, mended, split="its own")

@@ -70,3 +70,13 @@ def test_at_least_19_of_20_unchanged_hospitals_are_quiet(stored, monitor):
     alarms = [found for seed in range(20) if (found := monitor(model, admissions=75000, seed=seed).breaches)]
 
     assert len(alarms) <= 1, alarms
+
+
+def test_stays_that_never_close_are_a_breach_not_a_blind_spot(stored, monitor):
+    def unclosed(rows):
+        last = ~rows.sort_values("admit_time").patient_id.duplicated(keep="last").sort_index()
+        return rows.assign(
+            discharge_time=rows.discharge_time.mask(last & (rows.index % 10 == 0) & (rows.admit_time > "2025-09-01"))
+        )
+
+    assert any("still open" in breach for breach in monitor(stored("cdiff", "emr"), {"admissions": unclosed}).breaches)

@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 
 from wardrisk.errors import Refused
-from wardrisk.features.feeds import SPARSE_WINDOW
 from wardrisk.features.matrix import KEY, FeatureMatrix
 from wardrisk.features.variables import Variable
 from wardrisk.training.risk_model import UNCHANGED, RiskModel, Weights
 from wardrisk.ward.lists import write_scores
 from wardrisk.ward.reasons import reasons
+from wardrisk.ward.safeguards import SPARSE_WINDOW, latest_time_to_score
 from wardrisk.ward.scoring import COLUMNS, score_patients
 
 AT = datetime(2025, 9, 10, 7, 30)
@@ -86,6 +86,17 @@ def test_a_patient_stays_listed_with_the_test_pending_and_leaves_once_it_is_repo
         ),
         ("microbiology", lambda rows: rows[rows.time < AT - timedelta(days=12)], "microbiology: "),
         ("diagnoses", lambda rows: rows[rows.index < len(rows) * 0.9], "diagnoses: "),
+        ("labs", lambda rows: rows.drop(columns=["flag", "ref_low", "ref_high"]), "any `lab` variable"),
+        (
+            "labs",
+            lambda rows: rows.assign(name=rows.name.where(rows.time < AT - timedelta(days=3), "#" + rows.name)),
+            "any `lab` variable",
+        ),
+        (
+            "microbiology",
+            lambda rows: rows.assign(test=rows.test.where(rows.time < AT - timedelta(days=15), "PCR 7731")),
+            "tests for the outcome",
+        ),
         ("vitals", lambda rows: None, "needs the table vitals"),
     ],
 )
@@ -97,6 +108,18 @@ def test_a_stopped_feed_stops_scoring(table, edit, message, stored, score):
 def test_a_stale_extract_stops_scoring(stored, score):
     with pytest.raises(Refused, match="The extract ends at 2025-09-10"):
         score(stored("cdiff", "emr"), AT + timedelta(days=2), until=str(AT))
+
+
+def test_a_nightly_extract_is_scored_as_of_its_end_and_an_older_one_is_not(stored, extract):
+    model = stored("cdiff", "emr")
+
+    with extract(model, AT - SPARSE_WINDOW, until=str(AT)) as (db, _):
+        assert AT - timedelta(hours=1) < latest_time_to_score(db, model, AT + timedelta(hours=7)) <= AT
+        assert latest_time_to_score(db, model, AT + timedelta(hours=30)) == AT + timedelta(hours=30)
+
+
+def test_charted_wounds_exclude_patients_even_where_the_outcome_is_by_codes(stored):
+    assert "wounds" in stored("pressure_ulcer", "braden", "study.outcome.by=codes", "study.models=[braden]").tables
 
 
 def test_a_model_of_the_simulator_refuses_other_records(stored, score):

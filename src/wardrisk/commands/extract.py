@@ -28,7 +28,7 @@ def use_delays(source: Simulator | FileSource, trained_with: Delays, given: Over
 
 def time_asked(at: str | None, source: Simulator | FileSource) -> datetime:
     """The time given, or else now on the hospital's clock. The simulator's clock stops where its extract does."""
-    if at and at != "now":
+    if at:
         return moment(at, "at")
     if isinstance(source, Simulator):
         return source.opening + timedelta(minutes=source.minutes_to("until"))

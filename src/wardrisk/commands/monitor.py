@@ -33,14 +33,16 @@ def main(arguments: list[str]) -> None:
     from wardrisk.ward.monitor_page import write_monitor_page
     from wardrisk.ward.monitoring import monitor_model
     from wardrisk.ward.records import extract_for
+    from wardrisk.ward.safeguards import latest_time_to_score
 
     with holding():
         registry = Registry(outputs)
         version = registry.version()
         stored = registry.load_usable(version.run_id)
         use_delays(source, stored.facts.delays, given)
-        since = at - timedelta(weeks=options.weeks + 2)
+        since = at - timedelta(weeks=options.weeks + 3)
         with extract_for(stored, source, since, outputs.spill) as (db, provenance):
+            at = at if options.at else latest_time_to_score(db, stored, at)
             found = monitor_model(db, provenance, stored, version.number, at, options.weeks, outputs.history)
         write_monitor_page(outputs.monitor_page, found, stored.facts)
         log_monitoring(registry, version.run_id, stored, source, found, outputs.monitor_page)

@@ -40,7 +40,7 @@ def main(arguments: list[str]) -> None:
 
 def promote(outputs: Outputs, options: Options) -> None:
     from wardrisk.tracking.registry import Registry
-    from wardrisk.ward.gate import Verdict, judge_challenger
+    from wardrisk.ward.gate import judge_challenger, judge_version
 
     registry = Registry(outputs)
     version = None if options.version is None else registry.version(options.version)
@@ -51,11 +51,11 @@ def promote(outputs: Outputs, options: Options) -> None:
         console.print(f"{name} is already the champion, as version {champion.number}. Nothing changed.")
         return
 
+    rival = registry.load(champion.run_id) if champion else None
+    rival = None if rival and rival.facts.study.unusable_because else rival  # made champion in the UI
     if version:
-        verdict = Verdict([], ["It was chosen by its version number, without a comparison."])
+        verdict = judge_version(challenger.facts, rival.facts if rival else None, version.has_reigned)
     else:
-        rival = registry.load(champion.run_id) if champion else None
-        rival = None if rival and rival.facts.study.unusable_because else rival  # made champion in the UI
         verdict = judge_challenger(challenger, rival, outputs, data_hashes(outputs).get("split"))
     for finding in verdict.findings:
         console.print(f"  {finding}")
@@ -68,7 +68,9 @@ def promote(outputs: Outputs, options: Options) -> None:
         "promoted_at": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         "promoted_by": getpass.getuser(),
         "replaced_version": str(champion.number) if champion else "none",
-        "rollback" if options.version else "gate": " ".join(verdict.findings + verdict.objections),
+        "rollback" if version.has_reigned and options.version else "gate": " ".join(
+            verdict.findings + verdict.objections
+        ),
     }
     registry.crown(version, record | ({"forced": "true"} if objections else {}))
     forced = f" It was forced, against:{objections}" if objections else ""

@@ -31,10 +31,10 @@ def score(given: Overrides, options: Options) -> Path:
     at, outputs = time_asked(options.at, source), Outputs(name)
     out = options.out.expanduser() if options.out else outputs.scores / "ward-list.html"
 
-    from wardrisk.features.feeds import SPARSE_WINDOW
     from wardrisk.tracking.registry import Registry
     from wardrisk.ward.lists import write_scores
     from wardrisk.ward.records import extract_for
+    from wardrisk.ward.safeguards import DAY, SPARSE_WINDOW, latest_time_to_score
     from wardrisk.ward.scoring import score_patients
 
     with holding(f"score-{name}"):  # not the workspace, so that training never costs a ward its list
@@ -42,7 +42,11 @@ def score(given: Overrides, options: Options) -> Path:
         version = registry.version()
         stored = registry.load_usable(version.run_id)
         use_delays(source, stored.facts.delays, given)
-        with extract_for(stored, source, at - SPARSE_WINDOW, outputs.spill.with_suffix(".score")) as (db, provenance):
+        with extract_for(stored, source, at - SPARSE_WINDOW - DAY, outputs.spill.with_suffix(".score")) as (
+            db,
+            provenance,
+        ):
+            at = at if options.at else latest_time_to_score(db, stored, at)
             scores = score_patients(db, provenance, stored, version.number, at)
         write_scores(scores, stored.facts, outputs.history / f"{at:%Y-%m-%dT%H%M%S}-v{version.number}.parquet")
         write_scores(scores, stored.facts, out)

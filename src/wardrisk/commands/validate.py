@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from wardrisk.commands.extract import named_source, use_delays
 from wardrisk.commands.overrides import parsed, take_options, validated
+from wardrisk.errors import Refused
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.workspace import holding
 from wardrisk.settings.settings import Settings
@@ -45,6 +46,8 @@ def main(arguments: list[str]) -> None:
         console.print(f"Open {outputs.report}.")
 
         if options.recalibrate:
+            if synthetic and not stored.facts.synthetic:
+                raise Refused("A model of real records is not recalibrated on synthetic ones.")
             model = recalibrated(stored, rows, facts_there(stored, settings, outputs))
             new = registry.register(log_recalibration(registry, run_id, model, source, outputs), model)
             console.print(f"To use the recalibrated model: wardrisk promote study={name} version={new.number}")

@@ -19,7 +19,7 @@ from numpy.typing import ArrayLike
 
 from wardrisk.errors import InputError
 from wardrisk.evaluation import kernels
-from wardrisk.evaluation.calibration import deciles, fit_lines, log_odds
+from wardrisk.evaluation.calibration import fit_lines, log_odds
 from wardrisk.evaluation.checks import as_column, as_flags, as_scores, ratio
 from wardrisk.evaluation.estimate import Estimate
 from wardrisk.evaluation.metrics import log_losses, squared_errors
@@ -107,12 +107,6 @@ class Resampled:
             fps, tps = sums[:, ::2].cumsum(axis=1), sums[:, 1::2].cumsum(axis=1)
             curves += [read_roc(fp, tp, rates) for fp, tp in zip(fps, tps, strict=True)]
         return self._estimate(np.transpose(curves))
-
-    def observed_by_decile(self) -> Estimate:
-        """The observed risk in each group of `calibration_by_decile`."""
-        decile = deciles(self.risk)
-        sums = self._totals(2 * decile + self.y, 2 * (decile.max(initial=-1) + 1))
-        return self._estimate(ratio(sums[1::2], sums[::2] + sums[1::2]))
 
     @cached_property
     def _areas(self) -> tuple[np.ndarray, np.ndarray]:

@@ -33,8 +33,17 @@ class Discretizer(TransformerMixin, BaseEstimator):
         self.bins = bins
         self.edges = edges
 
-    def fit(self, X: FeatureMatrix, y: Any = None) -> Self:
-        seen = np.flatnonzero(np.bincount(X.values.indices, minlength=len(X.names))).tolist()
+    def fit(self, X: FeatureMatrix, y: Any = None, patients: np.ndarray | None = None) -> Self:
+        """Given each row's patient, as a number, drop what one patient alone has: its name could identify them."""
+        columns = X.values.indices
+        if patients is not None:
+            owners, any_owner = (
+                np.repeat(patients.astype("int32"), np.diff(X.values.indptr)),
+                np.zeros(X.shape[1], "int32"),
+            )
+            any_owner[columns] = owners
+            columns = columns[owners != any_owner[columns]]
+        seen = np.flatnonzero(np.bincount(columns)).tolist()
         kept = [column for column in seen if matches(X.names[column], self.patterns)]
         self.variables_ = [self._variable(X, column) for column in kept]
         return self

@@ -21,6 +21,7 @@ CODE = {
     "train": FITTING,
     "report": ("report", "cohort", "evaluation", "features", "grid", "models", "training", "vocabulary"),
 }
+EVERY_STAGE = ("settings", "database.py", "files.py", "sources/schema.py", "sources/span.py")
 AFTER_THE_COHORT = ("name", "title", "caveat", "features", "models", "alert_rate")
 
 
@@ -49,7 +50,7 @@ def write_dependencies(outputs: Outputs, settings: Settings) -> None:
             "models": recipes,
             "folds": settings.tuning.folds,
             "seed": settings.seed,
-            "rate": study["alert_rate"],
+            "study": {key: study[key] for key in ("alert_rate", "title", "caveat")},
         },
         "report": everything | {"source": _without(source, "path"), "grid": grid},
     }
@@ -67,7 +68,7 @@ def described(settings: Settings) -> dict[str, Any]:
 
 def code_hash(stage: str | None = None) -> str:
     """Hash the code and data files that a stage runs, or the whole package."""
-    parts = (*CODE[stage], f"pipeline/stages/{stage}.py") if stage else (".",)
+    parts = (*CODE[stage], *EVERY_STAGE, f"pipeline/stages/{stage}.py") if stage else (".",)
     digest = hashlib.sha256()
     for part in map(PACKAGE.joinpath, parts):
         for path in sorted(part.rglob("*")) if part.is_dir() else [part]:

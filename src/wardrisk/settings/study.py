@@ -62,7 +62,7 @@ class Outcome:
 
     def wait(self, delays: Delays) -> timedelta:
         """How long after discharge a stay's outcome is in."""
-        return duration(delays.coding) if self.by == Evidence.codes else timedelta(0)
+        return duration(getattr(delays, "coding" if self.by == Evidence.codes else self.by))
 
 
 @dataclass

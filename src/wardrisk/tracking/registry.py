@@ -27,10 +27,16 @@ class Version:
     number: int
     run_id: str
     synthetic: bool
+    has_reigned: bool  # as champion
 
     @classmethod
     def of(cls, version: ModelVersion) -> Self:
-        return cls(int(version.version), version.run_id or "", version.tags.get("synthetic") == "true")
+        return cls(
+            int(version.version),
+            version.run_id or "",
+            version.tags.get("synthetic") == "true",
+            "promoted_at" in version.tags,
+        )
 
 
 class Registry:
@@ -90,6 +96,8 @@ class Registry:
             raise Refused(
                 f"The model {stored.facts.name} of {stored.facts.study.name} must not score patients, as {reason}."
             )
+        if stored.facts.study.name != self.name:
+            raise Refused(f"That model belongs to the study {stored.facts.study.name}, not to {self.name}.")
         return stored
 
     def config(self, run_id: str) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from wardrisk.models.logistic import L2LogisticRegression
 from wardrisk.models.network.classifier import BayesianNetworkClassifier
 from wardrisk.settings.model import Recipe
 from wardrisk.training.folds import Parameters, cross_validate
-from wardrisk.training.recipes import build_pipeline, case_scores, fit_estimator, to_learn_from, to_predict
+from wardrisk.training.recipes import build_pipeline, case_scores, fit_estimator, fit_steps, to_predict
 from wardrisk.training.reference import patients_by_level, reference_of
 from wardrisk.training.risk_model import Networks, RiskModel, Weights, calibrated
 from wardrisk.training.rows import Rows
@@ -43,12 +43,10 @@ def fit_recipe(recipe: Recipe, parameters: Parameters, rows: Rows, alert_rate: f
     threshold = alert_threshold(out_of_fold.risk, alert_rate)
 
     pipeline = build_pipeline(recipe, seed, parameters)
-    features, y = to_learn_from(recipe, rows)
-    X = pipeline[:-1].fit_transform(features, y)
+    X, y = fit_steps(pipeline[:-1], recipe, rows)
     estimator, variables = fit_estimator(pipeline[-1], X, y), pipeline["encode"].variables_
 
     predictor = None if recipe.carry_forward else _as_data(estimator)
-    indicators = States.of(rows.features, variables).indicators()
     model = RiskModel(variables, predictor, out_of_fold.calibration, threshold) if predictor else None
     summary = FitSummary(
         title=recipe.title,
@@ -58,8 +56,8 @@ def fit_recipe(recipe: Recipe, parameters: Parameters, rows: Rows, alert_rate: f
         calibration=out_of_fold.calibration,
         stored=predictor is not None,
         robustness=_robustness(estimator, X, y) if isinstance(estimator, BayesianNetworkClassifier) else None,
-        reference=reference_of(rows, indicators, model.risk(rows.features) if model else out_of_fold.risk, threshold),
-        patients=patients_by_level(indicators, rows.cohort.patient_id),
+        reference=reference_of(rows, model) if model else None,
+        patients=patients_by_level(States.of(rows.features, variables), rows.cohort.patient_id),
         **out_of_fold.metrics,
     )
     return Fit(recipe, pipeline, model, summary)

@@ -12,7 +12,7 @@ from wardrisk.evaluation.calibration import recalibration
 from wardrisk.evaluation.metrics import auroc, log_loss
 from wardrisk.models.logistic import L2LogisticRegression, logistic_path
 from wardrisk.settings.model import Recipe
-from wardrisk.training.recipes import build_pipeline, case_scores, fit_estimator, to_learn_from, to_predict
+from wardrisk.training.recipes import build_pipeline, case_scores, fit_estimator, fit_steps, to_predict
 from wardrisk.training.risk_model import UNCHANGED, calibrated
 from wardrisk.training.rows import Rows, patient_folds
 
@@ -43,8 +43,7 @@ def _predict_fold(
 ) -> np.ndarray:
     pipeline = build_pipeline(recipe, seed)
     steps, estimator = pipeline[:-1], pipeline[-1]
-    features, y = to_learn_from(recipe, rows[np.flatnonzero(~held_out)])
-    X = steps.fit_transform(features, y)
+    X, y = fit_steps(steps, recipe, rows[np.flatnonzero(~held_out)])
     unseen = steps.transform(to_predict(recipe, rows[np.flatnonzero(held_out)]))
     if type(estimator) is L2LogisticRegression and all(set(candidate) == {"C"} for candidate in candidates):
         coefficients, intercepts = logistic_path(X, y, [candidate["C"] for candidate in candidates])

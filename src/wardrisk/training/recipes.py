@@ -39,10 +39,12 @@ def has_features(recipe: Recipe, features: FeatureMatrix) -> bool:
     return any(matches(features.names[column], recipe.features) for column in seen)
 
 
-def to_learn_from(recipe: Recipe, rows: Rows) -> tuple[FeatureMatrix, pd.Series]:
+def fit_steps(steps: Pipeline, recipe: Recipe, rows: Rows) -> tuple[Any, pd.Series]:
+    """Fit the steps before the estimator, and return what it is to learn from."""
     if recipe.carry_forward:
         rows = rows[np.unique(rows.first_of_stay)]
-    return rows.features, pd.Series(rows.y, name="outcome")
+    y = pd.Series(rows.y, name="outcome")
+    return steps.fit_transform(rows.features, y, discretize__patients=pd.factorize(rows.cohort.patient_id)[0]), y
 
 
 def to_predict(recipe: Recipe, rows: Rows) -> FeatureMatrix:

@@ -29,6 +29,7 @@ class Reference:
 
     stays: int
     levels: list[int] = field(repr=False)  # stays with each level of each variable, in the model's order
+    groups: dict[str, int]  # stays with any variable of each group that matters, such as `lab`
     risk_edges: list[float]  # near the deciles
     risk_counts: list[int]
     alerts: int
@@ -45,8 +46,8 @@ class FitSummary:
     calibration: tuple[float, float]
     stored: bool  # as data, so that it can be promoted
     robustness: Robustness | None
-    reference: Reference
-    patients: list[int] = field(repr=False)  # training patients with each level of each variable, in the model's order
+    reference: Reference | None  # of a stored model
+    patients: list[int] = field(repr=False)  # with each level of each variable, in order; 1 to 10 are given as 10
 
     @property
     def metrics(self) -> dict[str, float]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from wardrisk.evaluation.association import two_by_two
 from wardrisk.features.variables import States
-from wardrisk.training.reference import risk_histogram
+from wardrisk.training.reference import risk_histogram, rows_by_level
 from wardrisk.training.rows import Rows
 from wardrisk.ward.stored import StoredModel
 
@@ -35,9 +35,9 @@ class Drift:
 
 def measure_drift(stored: StoredModel, rows: Rows, days: int) -> Drift:
     """Compare each stay's first prediction with the training reference. `rows.cohort` has their `risk`."""
-    reference, stays, risk = stored.facts.fit.reference, len(rows.cohort), rows.cohort.risk.to_numpy()
+    reference, stays, risk = stored.facts.reference, len(rows.cohort), rows.cohort.risk.to_numpy()
     levels = [(v.name, "" if v.edges is None else level) for v in stored.model.variables for level in v.levels]
-    counts = np.bincount(States.of(rows.features, stored.model.variables).indicators().indices, minlength=len(levels))
+    counts = rows_by_level(States.of(rows.features, stored.model.variables))
     before = np.array(reference.levels, dtype=int)
     p, breach = _changed(counts, stays, before, reference.stays, VARIABLE_FACTOR)
     variables = pd.DataFrame(levels, columns=["name", "level"], dtype="str").assign(

@@ -10,12 +10,12 @@ from wardrisk.cohort.lookups import add_lookups
 from wardrisk.cohort.split import settled_by
 from wardrisk.database import connect
 from wardrisk.errors import Refused
-from wardrisk.features.feeds import extract_span
 from wardrisk.features.matrix import KEY
 from wardrisk.outputs import Outputs
 from wardrisk.settings.duration import duration
 from wardrisk.settings.study import Study
 from wardrisk.sources.schema import open_tables
+from wardrisk.sources.span import extract_span
 from wardrisk.training.rows import read_cohort
 from wardrisk.training.validation import Validation
 from wardrisk.ward.records import require_suitable, rows_for
@@ -47,7 +47,7 @@ def judge_challenger(
         return Verdict(objections)
     if split is None:
         return Verdict([f"There are no tables to compare the two on. Run `wardrisk prepare study={outputs.study}`."])
-    same_split = split == new.hashes["split"] == champion.facts.hashes["split"]
+    same_split = all(facts.hashes["split"] == split and not facts.recalibrated for facts in (new, champion.facts))
     try:
         rows = [_predictions(model, [new, champion.facts], outputs, same_split) for model in (challenger, champion)]
     except Refused as refusal:
@@ -55,6 +55,14 @@ def judge_challenger(
     return _compared(
         rows[0].merge(rows[1][[*KEY, "risk"]], on=KEY, suffixes=("", "_champion")), challenger.model.threshold
     )
+
+
+def judge_version(version: Facts, champion: Facts | None, has_reigned: bool) -> Verdict:
+    """A version named by its number is not compared: it is a rollback, or has seen the stays that there are."""
+    if has_reigned:
+        return Verdict([], ["It is a rollback to a former champion."])
+    objections = _on_its_own(version.metrics) + (_differences(version, champion) if champion else [])
+    return Verdict(objections, ["It was named by its version, and judged on the figures in its card."])
 
 
 def _on_its_own(metrics: dict[str, float]) -> list[str]:

@@ -73,7 +73,7 @@ def _performance(found: Monitoring, facts: Facts) -> list[Block]:
 
 
 def _alerts(found: Monitoring, facts: Facts) -> list[Block]:
-    reference = facts.fit.reference
+    reference = facts.reference
     usual, pooled = (
         reference.alerts / reference.stays,
         _pooled(found.weeks, found.weeks.alerts, found.weeks.stays - found.weeks.alerts),

@@ -13,19 +13,20 @@ from wardrisk.cohort.lookups import add_lookups
 from wardrisk.database import Connection
 from wardrisk.errors import InputError
 from wardrisk.evaluation.masking import FEW
-from wardrisk.features.feeds import stopped_feeds
 from wardrisk.features.matrix import KEY
 from wardrisk.sources.schema import Provenance
 from wardrisk.training.validation import Validation
 from wardrisk.vocabulary.words import describe
 from wardrisk.ward.drift import FALSE_ALARM, Drift, measure_drift
 from wardrisk.ward.records import rewind, rows_for
+from wardrisk.ward.safeguards import stopped_feeds
 from wardrisk.ward.stored import StoredModel
 
 WEEK = timedelta(weeks=1)
 DRIFT_DAYS = (7, 28)  # the shorter catches a sudden change sooner, the longer a change in something rarer
 NEARLY_ALL = 0.98  # of a week's stays have ended
 RECENT_WEEKS = 4
+LONG_AGO = timedelta(weeks=9)
 CASES_FACTOR = 1.5
 AUROC_DROP = 0.05
 LEAST_CASES = 11
@@ -50,10 +51,8 @@ def monitor_model(
     """Rows that `score` never listed get the risk that it would have given, from what was known at their index time."""
     facts = stored.facts
     rewind(db, at)
-    breaches = [
-        f"A feed has stopped. {problem}." for problem in stopped_feeds(db, facts.features.feeds, stored.tables, at)
-    ]
     add_lookups(db, facts.study.outcome, stored.vocabulary)
+    breaches = [f"A feed has stopped. {problem}." for problem in stopped_feeds(db, stored, at)]
     cohort, _ = select_cohort(db, facts.study, at)
     cohort = cohort[(cohort.admit_time >= at - weeks * WEEK) & facts.unseen(cohort)]
     if cohort.empty:
@@ -75,8 +74,14 @@ def monitor_model(
     judged = cohort[cohort.ended & cohort.week.isin(table.start[table.settled])]
     performance = _performance(judged, stored.model.threshold)
 
-    breaches += _drift_breaches(drifts, facts.fit.reference.alerts / facts.fit.reference.stays)
+    breaches += _drift_breaches(drifts, facts.reference.alerts / facts.reference.stays)
     breaches += _case_breaches(table[table.settled])
+    old = table[table.start < at - LONG_AGO].drop(columns="start").sum()
+    if old.stays - old.ended > max(FEW, (1 - NEARLY_ALL) * old.stays):
+        breaches.append(
+            f"{1 - old.ended / old.stays:.0%} of the stays begun over {LONG_AGO.days} days ago are still open, so "
+            "outcomes cannot be judged. Are discharges reaching the extract?"
+        )
     if performance.get("auroc_high", 1) < facts.metrics["auroc"] - AUROC_DROP:
         breaches.append(
             f"AUROC has fallen to {performance['auroc']:.3f}, from {facts.metrics['auroc']:.3f} in validation."

@@ -7,7 +7,6 @@ import numpy as np
 from wardrisk.errors import Refused
 from wardrisk.evaluation.calibration import recalibration
 from wardrisk.evaluation.thresholds import alert_threshold
-from wardrisk.features.variables import States
 from wardrisk.training.reference import reference_of
 from wardrisk.training.risk_model import calibrated
 from wardrisk.training.rows import Rows, patient_folds, require_cases
@@ -26,15 +25,14 @@ def recalibrated(stored: StoredModel, rows: Rows, facts: Facts) -> StoredModel:
     if slope <= 0:
         raise Refused("The model does not rank these patients better than chance, so recalibration cannot mend it.")
     model = replace(stored.model, calibration=(intercept + slope * old_intercept, slope * old_slope))
-    new_risk = model.risk(rows.features)
-    model = replace(model, threshold=alert_threshold(new_risk, facts.study.alert_rate))
+    model = replace(model, threshold=alert_threshold(model.risk(rows.features), facts.study.alert_rate))
 
     folds, out_of_fold = patient_folds(rows.cohort, FOLDS, seed=0), np.empty(len(risk))
     for held_out in (folds == fold for fold in range(FOLDS)):
         out_of_fold[held_out] = calibrated(risk[held_out], recalibration(rows.y[~held_out], risk[~held_out]))
     metrics = Validation(rows.cohort, seed=0).judge(out_of_fold).metrics(model.threshold)
 
-    reference = reference_of(rows, States.of(rows.features, model.variables).indicators(), new_risk, model.threshold)
+    reference = reference_of(rows, model)
     fit = replace(facts.fit, threshold=model.threshold, calibration=model.calibration, reference=reference)
     here = Training.of(rows.cohort, {facts.name: fit})
     training = replace(here, stays=facts.training.stays, cases=facts.training.cases)

@@ -35,7 +35,8 @@ def extract_for(
             from wardrisk.sources.simulator.hospital import simulate
 
             given = simulate(source).tables
-        write_tables(source, spill / "tables", tables={*stored.tables, "locations"}, patients_since=since, given=given)
+        wanted = {*stored.tables, "locations", "diagnoses"}  # these two place patients and exclude stays
+        write_tables(source, spill / "tables", tables=wanted, patients_since=since, given=given)
         with connect(spill) as db:
             provenance = open_tables(db, spill / "tables")
             require_suitable(stored, provenance)

@@ -10,13 +10,14 @@ from wardrisk.cohort.eligibility import Rule, add_stays, apply_rules, rules
 from wardrisk.cohort.lookups import add_lookups
 from wardrisk.database import Connection
 from wardrisk.errors import Refused
-from wardrisk.features.feeds import extract_span, stopped_feeds
 from wardrisk.features.summary import checksum
 from wardrisk.settings.study import Outcome
 from wardrisk.sources.schema import Provenance
+from wardrisk.sources.span import extract_span
 from wardrisk.vocabulary.microbiology import read_result
 from wardrisk.ward.reasons import reasons
 from wardrisk.ward.records import rewind, rows_for
+from wardrisk.ward.safeguards import DAY, SPARSE_WINDOW, lost_variables, stopped_feeds
 from wardrisk.ward.stored import StoredModel
 
 COLUMNS = ["admission_id", "patient_id", "unit", "bed", "index_time", "risk", "high_risk", "reasons", "model_version"]
@@ -28,7 +29,7 @@ NAMED = {
 }
 
 IN_HOSPITAL = """
-    SELECT admission_id, patient_id, unit, bed, index_time
+    SELECT admission_id, patient_id, unit, bed, index_time, first_index
     FROM (SELECT admission_id, max(index_time) AS index_time FROM ({times}) GROUP BY admission_id)
     JOIN eligible USING (admission_id)
     LEFT JOIN (
@@ -58,20 +59,16 @@ def score_patients(db: Connection, provenance: Provenance, stored: StoredModel, 
     study = stored.facts.study
     start, end = extract_span(db)
     rewind(db, at)
-    if problems := stopped_feeds(db, stored.facts.features.feeds, stored.tables, at):
-        raise Refused(
-            "Nobody was scored, since missing records would make every risk look lower than it is:"
-            + "".join(f"\n  {problem}" for problem in problems)
-            + f"\nRestore the feed, or choose an earlier time with at=. The extract ends at {end:%Y-%m-%d %H:%M}."
-        )
-    if provenance.calendar == "true" and not start <= at <= end + pd.Timedelta(days=3):
-        raise Refused(f"The extract runs from {start:%Y-%m-%d} to {end:%Y-%m-%d %H:%M}. Choose a time in it with at=.")
     add_lookups(db, study.outcome, stored.vocabulary)
+    _refuse(stopped_feeds(db, stored, at), end)
+    if provenance.calendar == "true" and not start <= at <= end + SPARSE_WINDOW:
+        _refuse([f"no admission is near {at:%Y-%m-%d}: the first is on {start:%Y-%m-%d}"], end)
     add_stays(db, study)
     known = Rule("outcome already known", "outcome_time IS NOT NULL")
     not_scored = apply_rules(db, [known, *rules(study, at)], among="discharge_time IS NULL")
 
     rows = rows_for(db, provenance, stored, db.sql(IN_HOSPITAL.format(times=index_times(study, at))).df())
+    _refuse(lost_variables(stored, rows.features, rows.cohort.first_index > at - 2 * DAY), end)
     risk = stored.model.risk(rows.features)
     patients = rows.cohort.astype(dict.fromkeys(COLUMNS[:4], "str")).assign(
         risk=risk,
@@ -91,6 +88,15 @@ def score_patients(db: Connection, provenance: Provenance, stored: StoredModel, 
         {rule: rows for rule, rows in provenance.tables["admissions"].set_aside.items() if "duplicate" not in rule},
         {kind: new.count(kind) for kind in NAMED.values() if kind in new},
     )
+
+
+def _refuse(problems: list[str], last_admission: datetime) -> None:
+    if problems:
+        raise Refused(
+            "Nobody was scored, since missing records would make every risk look lower than it is:"
+            + "".join(f"\n  {problem}" for problem in problems)
+            + f"\nRestore them, or choose another time with at=. The extract ends at {last_admission:%Y-%m-%d %H:%M}."
+        )
 
 
 def _awaiting_a_result(db: Connection, outcome: Outcome, at: datetime) -> list[str]:

@@ -17,7 +17,7 @@ from wardrisk.settings.source import Delays
 from wardrisk.settings.study import Study
 from wardrisk.sources.schema import read_provenance
 from wardrisk.training.risk_model import RiskModel
-from wardrisk.training.summary import FitSummary, Training
+from wardrisk.training.summary import FitSummary, Reference, Training
 from wardrisk.vocabulary.vocabulary import Vocabulary
 
 
@@ -43,6 +43,11 @@ class Facts:
     @property
     def fit(self) -> FitSummary:
         return self.training.models[self.name]
+
+    @property
+    def reference(self) -> Reference:
+        assert self.fit.reference, "every stored model has one"
+        return self.fit.reference
 
     def unseen(self, cohort: pd.DataFrame) -> pd.Series:
         """Which rows are of stays that began after the training data ended. Without an order in time, none is."""
@@ -101,5 +106,7 @@ class StoredModel:
     def tables(self) -> list[str]:
         """The tables that it had in training and cannot do without."""
         needed = {"admissions", *required_tables(self.facts.study)}
+        needed |= {"wounds"} if self.facts.study.outcome.stages else set()  # they exclude stays, whatever the outcome
+        needed |= {"microbiology"} if self.facts.study.outcome.organism else set()
         needed |= {table for query in self.queries for table in (*query.tables, *query.also_reads)}
         return [table for table in self.facts.tables if table in needed]

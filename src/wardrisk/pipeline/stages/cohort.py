@@ -5,11 +5,11 @@ from wardrisk.cohort.eligibility import require_tables
 from wardrisk.cohort.lookups import add_lookups
 from wardrisk.cohort.split import split_cohort
 from wardrisk.database import connect
-from wardrisk.features.feeds import extract_span
 from wardrisk.files import write_json, write_parquet, write_text
 from wardrisk.outputs import Outputs
 from wardrisk.settings.settings import Settings
 from wardrisk.sources.schema import open_tables
+from wardrisk.sources.span import extract_span
 from wardrisk.vocabulary.vocabulary import Vocabulary
 
 

@@ -5,7 +5,6 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from wardrisk.evaluation.masking import FEW, MASKED, count, few, parts
-from wardrisk.features.feeds import extract_span
 from wardrisk.features.sql import LOOK_BACK_DAYS
 from wardrisk.report.blocks import Block, Bullets, Figure, Fold, Table
 from wardrisk.report.charts import COLOURS
@@ -13,6 +12,7 @@ from wardrisk.report.diagrams import HIGHLIGHT, diagram, label, new_graph
 from wardrisk.report.formats import listed, percent
 from wardrisk.report.results import Results
 from wardrisk.settings.study import Evidence
+from wardrisk.sources.span import extract_span
 
 PARTS = {"train": "Training", "validation": "Validation"}
 

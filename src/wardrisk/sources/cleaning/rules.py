@@ -85,9 +85,12 @@ def known_at(delays: Delays, table: str) -> str:
 def admissions() -> Cleaning:
     rows = """
         WITH aged AS (
-            SELECT * EXCLUDE (birth_date, birth_date_end) REPLACE (coalesce(age, year(admit_time) - year(birth_date)
-                - (strftime(admit_time, '%m%d') < strftime(birth_date, '%m%d'))::INTEGER) AS age)
-            FROM typed),
+            SELECT * EXCLUDE (birth_date, birth_date_end) REPLACE (
+                    coalesce(age, year(admit_time) - year(birth_date)
+                        - (strftime(admit_time, '%m%d') < strftime(birth_date, '%m%d'))::INTEGER) AS age,
+                    if(placeholder, NULL, discharge_time) AS discharge_time,
+                    if(placeholder, NULL, discharge_time_end) AS discharge_time_end)
+            FROM (SELECT *, discharge_time > admit_time + INTERVAL 20 YEAR AS placeholder FROM typed)),
         versions AS (SELECT *, count(*) AS copies FROM aged GROUP BY ALL),
         checked AS (
             SELECT *, count(*) OVER (PARTITION BY admission_id) > 1 AS conflicting,
@@ -107,7 +110,9 @@ def admissions() -> Cleaning:
         Rule("age under 0 or over 120", "age NOT BETWEEN 0 AND 120"),
         Rule("began during an earlier stay of the patient", "admit_time_end < in_hospital_until"),
     ]
-    return Cleaning(rows, set_aside, {"discharge_time": "discharge_time_end"})
+    # A date alone counts from the end of its day, so that no index time comes early.
+    values = {"admit_time": "least(admit_time_end, discharge_time_end)", "discharge_time": "discharge_time_end"}
+    return Cleaning(rows, set_aside, values, [Rule("a discharge over 20 years on: the stay is open", "placeholder")])
 
 
 def locations() -> Cleaning:
