@@ -61,6 +61,10 @@ def test_a_sites_headers_are_mapped_without_a_plus_sign():
         ("study.split.cut=01/02/2025", "2025-03-01"),
         ("models.emr.tune.hihg=3", "models.emr.tune.high"),
         ("models.emr.titel=x", "models.emr.title"),
+        ("+study.predictat=48h", "no key 'study.predictat'"),
+        ("models.netwrk.estimator.ess=3", "no model 'netwrk'"),
+        ("study.models=emr", "in brackets"),
+        ("study.start=0001-01-01", "1900"),
         ("cdiff", "key=value"),
     ],
 )
@@ -87,6 +91,7 @@ def test_saved_overrides_stay_in_force_until_reset_and_a_variant_answers_to_its_
     assert in_force({"study": "cdiff", "study.name": "late"}) == ("late", saved)
     assert in_force({"study": "late"}, reset=True) == ("late", {"study": "cdiff"})
     assert "source.path" not in in_force({"study": "late", "source": "simulator"})[1]
+    assert in_force({"study": "late", "study.name": "later"}) == ("later", saved)
     assert in_force({}) == ("cdiff", {"study": "cdiff"})
 
 

@@ -107,7 +107,7 @@ def test_bad_input_exits_2_and_leaves_everything_as_it_was(original, copy, tmp_p
         (edited("value", "braden", lambda text: text.replace("2024-06-0", "2024-66-0", 1)), "braden.csv"),
         ("study.min_agee=3", "study.min_age"),
         ("study.min_age=95", "Too few cases"),
-        ("models.logistic.estimator.D=1", "conf/model"),
+        ("models.logistic.estimator.D=1", "argument 'D'"),
     ]:
         assert cause in copy.wardrisk("run", STUDY, mistake, exit_code=2), mistake
         assert (copy.hashes(*KEPT), (copy / "params.yaml").read_text()) == (before, params), mistake
@@ -184,13 +184,15 @@ def test_an_unfinished_run_is_marked_dead_never_promoted_and_logged_again(copy):
     assert sorted(run.info.status for run in copy.runs("tags.model = 'braden'")) == ["FINISHED", "KILLED"]
 
 
-def test_scoring_repeats_keeps_a_history_and_ignores_todays_study_file(copy):
+def test_scoring_repeats_keeps_a_history_and_ignores_todays_study_file(original, copy):
     copy.wardrisk("score", STUDY, "at=2025-12-30 07:00", "out=first.csv")
     (copy / "conf/study/pressure_ulcer.yaml").write_text("broken: [")
     copy.wardrisk("score", STUDY, "at=2025-12-30T07:00", "out=second.csv")
 
     assert (copy / "first.csv").read_bytes() == (copy / "second.csv").read_bytes()
     assert len(copy.hashes("scores")) == 1
+    assert "first.csv" not in copy.call("git", "status", "--porcelain")
+    assert "own files" in copy.wardrisk("score", STUDY, f"out={original.extract / 'labs.csv'}", exit_code=2)
     assert "The extract ends" in copy.wardrisk("score", STUDY, "out=second.csv", exit_code=3)
     assert (copy / "first.csv").read_bytes() == (copy / "second.csv").read_bytes()
 

@@ -110,6 +110,11 @@ def test_a_stale_extract_stops_scoring(stored, score):
         score(stored("cdiff", "emr"), AT + timedelta(days=2), until=str(AT))
 
 
+def test_an_extract_without_history_stops_scoring(stored, score):
+    with pytest.raises(Refused, match="reaches back"):
+        score(stored("cdiff", "emr"), start="2025-08-15", days=60, admissions=1000)
+
+
 def test_a_nightly_extract_is_scored_as_of_its_end_and_an_older_one_is_not(stored, extract):
     model = stored("cdiff", "emr")
 

@@ -76,11 +76,12 @@ def required_tables(study: Study) -> dict[str, str]:
 
 def require_tables(study: Study, provenance: Provenance) -> None:
     for table, use in required_tables(study).items():
-        if table not in provenance.tables or not provenance.tables[table].kept:
+        if table not in provenance.tables:
             instead = table == study.outcome.by and study.outcome.codes and "diagnoses" in provenance.tables
+            instead = instead and not study.daily
             raise InputError(
-                f"Study {study.name} needs the table {table} for {use}, and the {provenance.source} source has no "
-                f"such rows. Add the table{', or set study.outcome.by=codes' if instead else ''}."
+                f"Study {study.name} needs the table {table} for {use}, and the {provenance.source} source has "
+                f"none. Add the table{', or set study.outcome.by=codes' if instead else ''}."
             )
 
 

@@ -19,6 +19,9 @@ def add_lookups(db: Connection, outcome: Outcome, vocabulary: Vocabulary) -> Non
     orders = db.sql("SELECT DISTINCT name, route, concat_ws(' ', name, route) AS phrase FROM medications").df()
     drugs = vocabulary.match_drugs(orders.phrase).rename(columns={"name": "phrase"})
     codes = db.sql("SELECT code, system, count(*) AS uses FROM diagnoses GROUP BY ALL").df()
+    if outcome.treatment not in (None, *vocabulary.drug_lists["list"]):
+        lists = ", ".join(sorted(set(vocabulary.drug_lists["list"])))
+        raise InputError(f"study.outcome.treatment is {outcome.treatment!r}. Choose null, or a drug list: {lists}.")
     if outcome.by == Evidence.codes:
         _require_listed_systems(codes, outcome)
     diagnoses = vocabulary.match_diagnoses(codes[["code", "system"]])

@@ -35,6 +35,11 @@ _schemas.store("recipe", Recipe, group="model")
 def compose_settings(name: str, overrides: Overrides, conf: Path = CONF) -> Settings:
     for group in ("study", "source"):
         _require_option(conf, group, overrides.get(group))
+    if overrides.get("study", name) != name and (conf / "study" / f"{name}.yaml").exists():
+        raise InputError(f"study.name is {name!r}, which is the name of another study in conf/study. Choose a new one.")
+    for key in overrides:
+        if key.startswith("models."):
+            _require_option(conf, "model", key.split(".")[1])
     models = sorted(path.stem for path in (conf / "model").glob("*.yaml"))
     load = [f"+model@models.{model}=[recipe,{model}]" for model in models]
     values = _composed(conf, "config", load, overrides | {"study.name": name})
@@ -61,7 +66,9 @@ def _require_option(conf: Path, group: str, option: str | None) -> None:
     options = sorted(path.stem for path in (conf / group).glob("*.yaml"))
     if option is not None and option not in options:
         sweep = " To try several, add --multirun." if "," in option else ""
-        raise InputError(f"There is no {group} {option!r} in conf/{group}. Choose from: {', '.join(options)}.{sweep}")
+        raise InputError(
+            f"There is no {group} {option!r} (conf/{group}/{option}.yaml). Choose from: {', '.join(options)}.{sweep}"
+        )
 
 
 def _composed(conf: Path, primary: str | None, groups: list[str], overrides: Overrides) -> dict[str, Any]:
@@ -94,6 +101,8 @@ def _explained(error: BaseException, primary: str | None, groups: list[str]) -> 
         if named[1] == "source.path":
             return InputError("The simulator has no source.path. Name a source that reads files, as in source=tables.")
         return unknown_key(named[1], list(dotted(OmegaConf.to_container(compose(primary, groups)))))  # type: ignore[arg-type]
+    if "ListConfig" in str(error.__cause__):
+        return InputError(f"{str(error).splitlines()[0]}: it takes a list. Write its value in brackets, as in [a,b].")
     if "Ambiguous value" in str(error):
         return InputError("An override has several values. Add --multirun to try each, or write a list as [a,b].")
     if isinstance(error, MissingConfigException):

@@ -7,7 +7,7 @@ from wardrisk.commands.run import run_study
 from wardrisk.commands.summary import show_results
 from wardrisk.errors import InputError, Refused
 from wardrisk.outputs import Outputs
-from wardrisk.pipeline.workspace import holding
+from wardrisk.pipeline.workspace import holding, saved_overrides
 from wardrisk.sources.schema import read_provenance
 from wardrisk.terminal import console
 
@@ -19,7 +19,11 @@ def main(arguments: list[str]) -> None:
     if fixed := given.keys() & {"study", "study.name", "source"}:
         raise InputError(f"The demo chooses its own {min(fixed)}. Use `wardrisk run` for others.")
     with holding():
-        jobs = [in_force(given | {"study": study, "study.name": _free_name(study)}) for study in STUDIES]
+        names = {study: _free_name(study) for study in STUDIES}
+        jobs = [
+            in_force(given | {"study": study, "study.name": name}, reset=name not in saved_overrides())
+            for study, name in names.items()
+        ]
         composed = [compose_settings(*job) for job in jobs]
         studies = [run_study(settings, job[1], "report") for job, settings in zip(jobs, composed, strict=True)]
         lists = [path for outputs in studies for path in _promote_and_score(outputs)]

@@ -59,12 +59,14 @@ def unknown_key(key: str, known: list[str]) -> InputError:
 
 def validated(kind: type[T], values: Any, prefix: str = "") -> T:
     try:
-        return TypeAdapter(kind).validate_python(values)
+        return TypeAdapter(kind).validate_python(values, extra="forbid")
     except ValidationError as failure:
         error = failure.errors()[0]
         if isinstance(cause := error.get("ctx", {}).get("error"), InputError):
             raise cause from None
         key = prefix + ".".join(map(str, error["loc"]))
+        if error["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
+            raise InputError(f"There is no key {key!r}. Check its spelling.") from None
         if error["type"] == "missing":
             raise InputError(f"{key} is needed. Add {key}=... to the command.") from None
         raise InputError(f"{key} is {error['input']!r}. {error['msg']}.") from None
@@ -83,13 +85,13 @@ def study_name(given: Overrides) -> str:
 def in_force(given: Overrides, reset: bool = False) -> tuple[str, Overrides]:
     """Return the study's name, and its saved overrides with the given ones on top.
 
-    A saved variant answers to its own name, as in `study=cdiff_72h`. Another source drops the old one's settings.
+    A new variant begins with its parent's overrides, and then answers to its own name, as in `study=cdiff_72h`.
+    Another source drops the old one's settings.
     """
-    name = study_name(given)
-    saved = parsed(saved_overrides().get(name, []))
-    definition = saved.get("study", name if "study.name" not in given else DEFAULT_STUDY)
-    if given.get("study", name) != name:
-        definition = given["study"]
+    name, studies = study_name(given), saved_overrides()
+    parent = given.get("study", name if name in studies else DEFAULT_STUDY)
+    definition = parsed(studies.get(parent, [])).get("study", parent)
+    saved = parsed(studies.get(name, studies.get(parent, [])))
     if given.get("source", saved.get("source", "simulator")) != saved.get("source", "simulator"):
         saved = {key: value for key, value in saved.items() if not key.lstrip("+").startswith("source")}
     overrides = {"study": definition} | ({} if reset else saved) | given | {"study": definition}

@@ -8,6 +8,7 @@ from wardrisk.commands.overrides import Overrides, parsed, take_options
 from wardrisk.errors import InputError
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.workspace import holding
+from wardrisk.sources.load import source_files
 from wardrisk.terminal import console
 
 
@@ -30,6 +31,10 @@ def score(given: Overrides, options: Options) -> Path:
     name, source = named_source(given)
     at, outputs = time_asked(options.at, source), Outputs(name)
     out = options.out.expanduser() if options.out else outputs.scores / "ward-list.html"
+    if any(folder.is_file() for folder in out.parents):
+        raise InputError(f"out is {str(out)!r}, part of which is a file and not a folder. Name another place.")
+    if out.resolve() in [path.resolve() for path in source_files(source)]:
+        raise InputError(f"out is {str(out)!r}, which is one of the extract's own files. Name another.")
 
     from wardrisk.tracking.registry import Registry
     from wardrisk.ward.lists import write_scores

@@ -25,7 +25,7 @@ def main(arguments: list[str]) -> None:
     name, source = named_source(given)
     outputs = Outputs(f"{name}.validation")  # no study's name has a dot
 
-    from wardrisk.commands.summary import show_results
+    from wardrisk.commands.summary import show_cohort, show_results
     from wardrisk.pipeline.external import facts_there, validate_externally
     from wardrisk.tracking.registry import Registry
     from wardrisk.tracking.ward_runs import log_recalibration, log_validation
@@ -42,6 +42,7 @@ def main(arguments: list[str]) -> None:
         label = f"Version {version.number}" if version else "A model"
         rows, metrics, synthetic = validate_externally(stored, settings, outputs, label, options.another_hospital)
         log_validation(registry, run_id, stored, source, synthetic, outputs, metrics)
+        show_cohort(outputs, settings, rules=False)
         show_results([outputs])
         console.print(f"Open {outputs.report}.")
 

@@ -29,6 +29,7 @@ class Feed:
 class FeatureSummary:
     yields: list[Yield]
     feeds: dict[str, Feed]
+    extract_start: str
     checksums: list[int] = field(repr=False)  # of every feature's name, to tell new names by without storing rare ones
 
     @property

@@ -13,6 +13,7 @@ from dvc.dvcfile import Lockfile
 from dvc.exceptions import DvcException
 from dvc.lock import LockError
 from dvc.repo import Repo
+from dvc.scm import SCMError
 from dvc.stage.exceptions import StageCmdFailedError
 
 from wardrisk.errors import Busy, InputError, WardriskError
@@ -46,11 +47,11 @@ def reproduce(outputs: Outputs, overrides: list[str], stage: str) -> list[str]:
         with opened() as repo:
             ran = repo.reproduce(f"{stage}@{outputs.study}")
     except StageFailed as failure:
-        made = locked(outputs).keys() - {"configure"}
-        if failure.exit_code == InputError.exit_code and (before.keys() - {"configure"} or not made):
+        after = locked(outputs)
+        newly_prepared = "features" in after and "features" not in before  # and so worth keeping, if too small to model
+        if failure.exit_code == InputError.exit_code and not newly_prepared:
             save_overrides(studies)
-            if before:
-                _restore(outputs, lock, [name for name, entry in before.items() if entry != locked(outputs).get(name)])
+            _restore(outputs, lock, [name for name, entry in before.items() if entry != after.get(name)])
         raise
     return [step.name.partition("@")[0] for step in ran if not step.always_changed]
 
@@ -65,6 +66,8 @@ def opened() -> Iterator[Repo]:
             yield repo
     except LockError:
         raise Busy("This workspace is busy with a DVC command. Try again when that has ended.") from None
+    except SCMError:
+        raise InputError("The workspace is not in a git repository, which DVC needs. Run `git init` in it.") from None
     except DvcException as error:
         if isinstance(error.__cause__, StageCmdFailedError):
             raise _stage_failure(int(str(error.__cause__).split()[-1])) from None
@@ -103,4 +106,4 @@ def _restore(outputs: Outputs, lock: str, stages: list[str]) -> None:
     if stages := [f"{stage}@{outputs.study}" for stage in stages if stage != "configure"]:
         with opened() as repo:
             repo.checkout(stages, force=True, allow_missing=True)
-        console.print("The study's earlier settings and outputs are back in place.")
+    console.print("This command's overrides were not saved, and earlier outputs are as they were.")

@@ -32,4 +32,6 @@ def moment(text: str, key: str) -> datetime:
         raise InputError(f"{key} is {text!r}. Write it as 2025-03-01 or 2025-03-01T08:00.") from None
     if time.tzinfo:
         raise InputError(f"{key} has an offset from UTC. Write the hospital's local time, as in 2025-03-01T08:00.")
+    if not 1900 <= time.year <= 2250:
+        raise InputError(f"{key} is {text!r}. Choose a time in the years 1900 to 2250.")
     return time

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from wardrisk.errors import InputError
+from wardrisk.settings.duration import moment
 from wardrisk.settings.source import Source
 
 MAX_ADMISSIONS = 1_000_000
@@ -54,13 +55,4 @@ class Simulator(Source):
 
 
 def _time(text: str, key: str) -> datetime:
-    try:
-        time = datetime.fromisoformat(text.strip())
-    except ValueError:
-        time = None
-    if time is None or time.tzinfo or not 1900 <= time.year <= 2200:
-        raise InputError(
-            f"source.{key} is {text!r}. Write a date or a time without a zone, in the years 1900 to 2200, "
-            "such as 2025-06-01 or 2025-06-01T08:00."
-        )
-    return time.replace(second=0, microsecond=0)
+    return moment(text, f"source.{key}").replace(second=0, microsecond=0)

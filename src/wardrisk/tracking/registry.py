@@ -62,7 +62,11 @@ class Registry:
         if number is None:
             if champion := self.champion():
                 return champion
-            raise InputError(f"Study {self.name} has no champion. Run `wardrisk promote study={self.name}`.")
+            others = ", ".join(model.name for model in self.client.search_registered_models() if ALIAS in model.aliases)
+            raise InputError(
+                f"Study {self.name} has no champion. Run `wardrisk promote study={self.name}`"
+                + (f", or name a study that has one: {others}." if others else ".")
+            )
         versions = self.versions()
         if number not in versions:
             listed = ", ".join(map(str, sorted(versions))) or "none"

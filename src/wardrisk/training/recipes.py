@@ -56,9 +56,7 @@ def fit_estimator(estimator: Any, X: Any, y: pd.Series) -> Any:
     try:
         return estimator.fit(X, y)
     except (TypeError, ValueError) as error:
-        raise InputError(
-            f"{type(estimator).__name__} cannot be fitted: {error} Check its file in conf/model."
-        ) from error
+        raise InputError(f"{type(estimator).__name__} cannot be fitted: {error} Check the model's settings.") from error
 
 
 def case_scores(estimator: Any, X: Any) -> np.ndarray:
@@ -75,4 +73,4 @@ def _instantiate(config: Mapping[str, Any]) -> BaseEstimator:
     try:
         return resolve_name(config.get("_target_", ""))(**parameters)
     except (AttributeError, ImportError, TypeError, ValueError) as error:
-        raise InputError(f"Cannot make {config.get('_target_')}: {error}. Check its file in conf/model.") from error
+        raise InputError(f"Cannot make {config.get('_target_')}: {error}. Check the model's settings.") from error

@@ -8,6 +8,7 @@ from scipy.special import bdtr
 from wardrisk.database import Connection
 from wardrisk.features.feeds import OUTCOME_TESTS, arrivals, bed_days
 from wardrisk.features.matrix import FeatureMatrix
+from wardrisk.features.sql import LOOK_BACK_DAYS
 from wardrisk.features.summary import Feed
 from wardrisk.features.variables import States
 from wardrisk.training.reference import rows_by_group
@@ -19,6 +20,7 @@ ENOUGH_EXPECTED = 20  # events, for their absence to mean something
 LEAST_SHARE = 0.3  # of what is usual
 LEAST_SILENCE = timedelta(hours=6)
 BEYOND_CHANCE = 1e-6
+HISTORY = ("previous_", "curated:hist_cdi", "curated:day90_hospit")
 
 LATELY = "SELECT count(*) FILTER (time > $since), max(time) FROM ({arrivals}) WHERE time <= $until"
 # Orders can be dated ahead, and known-at times are later than the charting, so neither says when an extract was pulled.
@@ -60,6 +62,17 @@ def lost_variables(stored: StoredModel, features: FeatureMatrix, newest: np.ndar
                     f"knows, against {stays / reference.stays:.0%} in training: has a column or a naming changed?"
                 )
     return list(problems.values())
+
+
+def lost_history(stored: StoredModel, start: datetime, at: datetime, patients: int) -> list[str]:
+    """Object to an extract that reaches back under half as far as the model's look-back did in training."""
+    facts = stored.facts
+    trained_on = datetime.fromisoformat(facts.training.ended) - datetime.fromisoformat(facts.features.extract_start)
+    needed, held = min(trained_on.days, LOOK_BACK_DAYS), (at - start).days
+    looks_back = any(variable.name.startswith(HISTORY) for variable in stored.model.variables)
+    if looks_back and patients >= ENOUGH_EXPECTED and held < needed / 2:
+        return [f"history: the extract reaches back {held} days, and the model reads {needed} days of earlier stays"]
+    return []
 
 
 def _silence(db: Connection, feed: str, usual: Feed, at: datetime) -> str | None:

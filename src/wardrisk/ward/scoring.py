@@ -17,7 +17,7 @@ from wardrisk.sources.span import extract_span
 from wardrisk.vocabulary.microbiology import read_result
 from wardrisk.ward.reasons import reasons
 from wardrisk.ward.records import rewind, rows_for
-from wardrisk.ward.safeguards import DAY, SPARSE_WINDOW, lost_variables, stopped_feeds
+from wardrisk.ward.safeguards import DAY, SPARSE_WINDOW, lost_history, lost_variables, stopped_feeds
 from wardrisk.ward.stored import StoredModel
 
 COLUMNS = ["admission_id", "patient_id", "unit", "bed", "index_time", "risk", "high_risk", "reasons", "model_version"]
@@ -68,7 +68,8 @@ def score_patients(db: Connection, provenance: Provenance, stored: StoredModel, 
     not_scored = apply_rules(db, [known, *rules(study, at)], among="discharge_time IS NULL")
 
     rows = rows_for(db, provenance, stored, db.sql(IN_HOSPITAL.format(times=index_times(study, at))).df())
-    _refuse(lost_variables(stored, rows.features, rows.cohort.first_index > at - 2 * DAY), end)
+    lost = lost_variables(stored, rows.features, rows.cohort.first_index > at - 2 * DAY)
+    _refuse(lost_history(stored, start, at, len(rows.cohort)) + lost, end)
     risk = stored.model.risk(rows.features)
     patients = rows.cohort.astype(dict.fromkeys(COLUMNS[:4], "str")).assign(
         risk=risk,

@@ -8,8 +8,10 @@ from wardrisk.database import connect
 from wardrisk.files import write_json, write_parquet, write_text
 from wardrisk.outputs import Outputs
 from wardrisk.settings.settings import Settings
+from wardrisk.settings.study import Evidence
 from wardrisk.sources.schema import open_tables
 from wardrisk.sources.span import extract_span
+from wardrisk.terminal import console
 from wardrisk.vocabulary.vocabulary import Vocabulary
 
 
@@ -21,6 +23,10 @@ def run(outputs: Outputs, settings: Settings, vocabulary: Vocabulary | None = No
         require_tables(study, provenance)
         add_lookups(db, study.outcome, vocabulary)
         cohort, attrition = select_cohort(db, study)
+        if study.outcome.by == Evidence.microbiology and not len(db.table("organism_tests")):
+            console.print(
+                "No microbiology test names the outcome's organism: check study.outcome.organism.", style="yellow"
+            )
         end = extract_span(db)[1] if provenance.calendar == "true" else None
     split, summary = split_cohort(cohort, study.split, end, study.outcome.wait(settings.source.delays))
 

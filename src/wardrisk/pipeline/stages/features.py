@@ -14,6 +14,7 @@ from wardrisk.files import replacing, write_json
 from wardrisk.outputs import Outputs
 from wardrisk.settings.settings import Settings
 from wardrisk.sources.schema import open_tables
+from wardrisk.sources.span import extract_span
 from wardrisk.terminal import progress
 from wardrisk.vocabulary.vocabulary import Vocabulary
 
@@ -27,7 +28,10 @@ def run(outputs: Outputs, settings: Settings) -> None:
         db.register("keys", keys)
         add_index_rows(db, "FROM keys")
         features, yields = extract_features(db, progress(queries_of(settings.study), "Feature groups"), provenance)
-        feeds = usual_feeds(db, provenance)
+        feeds, start = usual_feeds(db, provenance), extract_span(db)[0]
     with replacing(outputs.features) as scratch:
         features.write(scratch, keys)
-    write_json(outputs.feature_summary, FeatureSummary(yields, feeds, sorted(map(checksum, features.names))))
+    write_json(
+        outputs.feature_summary,
+        FeatureSummary(yields, feeds, f"{start:%Y-%m-%d}", sorted(map(checksum, features.names))),
+    )

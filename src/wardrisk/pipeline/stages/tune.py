@@ -23,7 +23,7 @@ def run(outputs: Outputs, settings: Settings) -> None:
     rows = read_rows(outputs, "train")
     recipes = {name: recipe for name, recipe in settings.recipes.items() if has_features(recipe, rows.features)}
     if not recipes:
-        raise InputError("No training row has a feature that the study's models use. Check study.features.")
+        raise InputError("No training row has a feature that a model uses. Check study.features and models.*.features.")
 
     storage = open_storage(outputs.store)
     inputs = joblib.hash(
