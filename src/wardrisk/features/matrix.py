@@ -35,6 +35,10 @@ class FeatureMatrix:
     def __getitem__(self, rows: Any) -> "FeatureMatrix":
         return FeatureMatrix(self.values[rows], self.names)
 
+    def present_names(self) -> list[str]:
+        """The names that any of these rows has."""
+        return [self.names[column] for column in np.flatnonzero(np.bincount(self.values.indices)).tolist()]
+
     def row(self, number: int) -> dict[str, float]:
         entries = slice(*self.values.indptr[number : number + 2])
         names = [self.names[column] for column in self.values.indices[entries]]

@@ -1,7 +1,6 @@
 """What the features stage found, for the report and for scoring. No patient appears in it."""
 
-from dataclasses import dataclass, field
-from zlib import crc32
+from dataclasses import dataclass
 
 
 @dataclass
@@ -30,12 +29,7 @@ class FeatureSummary:
     yields: list[Yield]
     feeds: dict[str, Feed]
     extract_start: str
-    checksums: list[int] = field(repr=False)  # of every feature's name, to tell new names by without storing rare ones
 
     @property
     def notices(self) -> list[str]:
         return [f"Left out {found.about}: {found.left_out}." for found in self.yields if found.left_out]
-
-
-def checksum(name: str) -> int:
-    return crc32(name.encode())

@@ -35,8 +35,7 @@ def build_pipeline(recipe: Recipe, seed: int, parameters: Mapping[str, Any] | No
 
 
 def has_features(recipe: Recipe, features: FeatureMatrix) -> bool:
-    seen = np.flatnonzero(np.bincount(features.values.indices))
-    return any(matches(features.names[column], recipe.features) for column in seen)
+    return any(matches(name, recipe.features) for name in features.present_names())
 
 
 def fit_steps(steps: Pipeline, recipe: Recipe, rows: Rows) -> tuple[Any, pd.Series]:

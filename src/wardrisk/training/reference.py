@@ -1,5 +1,7 @@
 """How common a model's variables were among the rows that it learned from."""
 
+from zlib import crc32
+
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
@@ -36,7 +38,12 @@ def reference_of(rows: Rows, model: RiskModel) -> Reference:
     }
     edges = list(quantile_edges(risk, bins=10))
     histogram, alerts = risk_histogram(edges, risk).tolist(), int((risk >= model.threshold).sum())
-    return Reference(len(risk), rows_by_level(states).tolist(), groups, edges, histogram, alerts)
+    seen = sorted(map(checksum, rows.features.present_names()))
+    return Reference(len(risk), rows_by_level(states).tolist(), groups, edges, histogram, alerts, seen)
+
+
+def checksum(name: str) -> int:
+    return crc32(name.encode())
 
 
 def _without(features: FeatureMatrix, group: str) -> FeatureMatrix:

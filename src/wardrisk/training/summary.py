@@ -33,6 +33,7 @@ class Reference:
     risk_edges: list[float]  # near the deciles
     risk_counts: list[int]
     alerts: int
+    checksums: list[int] = field(repr=False)  # of every name in training, to tell new ones by without storing any
 
 
 @dataclass

@@ -10,10 +10,10 @@ from wardrisk.cohort.eligibility import Rule, add_stays, apply_rules, rules
 from wardrisk.cohort.lookups import add_lookups
 from wardrisk.database import Connection
 from wardrisk.errors import Refused
-from wardrisk.features.summary import checksum
 from wardrisk.settings.study import Outcome
 from wardrisk.sources.schema import Provenance
 from wardrisk.sources.span import extract_span
+from wardrisk.training.reference import checksum
 from wardrisk.vocabulary.microbiology import read_result
 from wardrisk.ward.reasons import reasons
 from wardrisk.ward.records import rewind, rows_for
@@ -78,7 +78,7 @@ def score_patients(db: Connection, provenance: Provenance, stored: StoredModel, 
         model_version=version,
         test_pending=rows.cohort.admission_id.isin(_awaiting_a_result(db, study.outcome, at)),
     )
-    seen = set(stored.facts.features.checksums)
+    seen = set(stored.facts.reference.checksums)
     new = [NAMED.get(name.split(":")[0]) for name in rows.features.names if checksum(name) not in seen]
     return Scores(
         at,

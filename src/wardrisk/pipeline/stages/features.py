@@ -9,7 +9,7 @@ from wardrisk.features.extract import extract_features
 from wardrisk.features.feeds import usual_feeds
 from wardrisk.features.groups import queries_of
 from wardrisk.features.matrix import KEY
-from wardrisk.features.summary import FeatureSummary, checksum
+from wardrisk.features.summary import FeatureSummary
 from wardrisk.files import replacing, write_json
 from wardrisk.outputs import Outputs
 from wardrisk.settings.settings import Settings
@@ -33,5 +33,5 @@ def run(outputs: Outputs, settings: Settings) -> None:
         features.write(scratch, keys)
     write_json(
         outputs.feature_summary,
-        FeatureSummary(yields, feeds, f"{start:%Y-%m-%d}", sorted(map(checksum, features.names))),
+        FeatureSummary(yields, feeds, f"{start:%Y-%m-%d}"),
     )
