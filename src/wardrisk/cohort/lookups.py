@@ -14,7 +14,7 @@ MAX_UNLISTED_SHARE = 0.05  # of diagnoses, in coding systems for which the outco
 
 
 def add_lookups(db: Connection, outcome: Outcome, vocabulary: Vocabulary) -> None:
-    """Add the tables `drugs`, `drug_lists`, `code_lists`, `diagnosis_codes`, `organism_tests` and `positives`."""
+    """Add `orders`, `drugs`, `drug_lists`, `code_lists`, `diagnosis_codes`, `organism_tests` and `positives`."""
     # The route tells a cream or an eye drop from the same drug given to the whole body.
     orders = db.sql("SELECT DISTINCT name, route, concat_ws(' ', name, route) AS phrase FROM medications").df()
     drugs = vocabulary.match_drugs(orders.phrase).rename(columns={"name": "phrase"})
@@ -25,7 +25,8 @@ def add_lookups(db: Connection, outcome: Outcome, vocabulary: Vocabulary) -> Non
     if outcome.by == Evidence.codes:
         _require_listed_systems(codes, outcome)
     diagnoses = vocabulary.match_diagnoses(codes[["code", "system"]])
-    _add(db, "drugs", orders.astype({"phrase": "str"}).merge(drugs, how="left").drop(columns="phrase"))
+    _add(db, "drugs", orders.astype({"phrase": "str"}).merge(drugs).drop(columns="phrase"))
+    _add(db, "orders", orders[["name", "route"]])
     _add(db, "drug_lists", vocabulary.drug_lists)
     _add(db, "code_lists", vocabulary.code_lists)
     _add(db, "diagnosis_codes", diagnoses.assign(is_outcome=_is_outcome(diagnoses, outcome)))

@@ -22,7 +22,10 @@ def column(name: str) -> str:
 
 def orders(prefix: str, stay: str) -> str:
     """A drug as it was ordered, and its ingredients, which survive a change of brand or strength."""
-    terms = f"SELECT DISTINCT name, route, '{prefix}:' || unnest([name, coalesce(ingredient, name)]) AS term FROM drugs"
+    terms = f"""
+        SELECT name, route, '{prefix}:' || name AS term FROM orders
+        UNION SELECT name, route, '{prefix}:' || ingredient FROM drugs
+    """
     return seen("medications", "term", f"JOIN ({terms}) {SAME_ORDER}", stay=stay)
 
 
@@ -39,7 +42,7 @@ def braden(where: str, order: str) -> str:
 
 
 SAME_ORDER = "d ON d.name = e.name AND d.route IS NOT DISTINCT FROM e.route"
-DRUGS = f"JOIN (FROM drugs WHERE ingredient IS NOT NULL) {SAME_ORDER}"
+DRUGS = f"JOIN drugs {SAME_ORDER}"
 CATEGORIES = "JOIN diagnosis_codes USING (code, system)"
 IN_CODE_LIST = "JOIN code_lists l ON l.system = e.system AND starts_with(e.code, l.code)"
 IN_EPISODE = "e.time <= r.episode_end AND (e.time >= r.anchor_time OR e.known_at > r.anchor_time)"

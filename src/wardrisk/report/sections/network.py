@@ -50,9 +50,9 @@ def _network(model: Model) -> list[Block]:
     )
     return [
         Heading(f"The structure of {model.name}"),
-        f"The network has {len(words) - 1:,} variables and {len(found.arcs):,} arcs. The outcome's Markov blanket "
-        f"holds {len(blanket)} of the variables: once they are known, the rest change nothing. Each box gives the "
-        "share of bootstrap networks whose blanket holds it.",
+        f"The network learned on all training rows has {len(words) - 1:,} variables and {len(found.arcs):,} arcs. The "
+        f"outcome's Markov blanket holds {len(blanket)} of the variables: once they are known, the rest tell that "
+        "network nothing more. Each box gives the share of bootstrap networks whose blanket holds it.",
         near,
         Fold("The whole network", [whole]),
         Fold("Blanket recurrence as a table", [_recurrence(model.name, found, words)]),
