@@ -24,7 +24,8 @@ def connect(beside: Path) -> Iterator[Connection]:
             "temp_directory": spill,
         }
         with duckdb.connect(config=settings) as db:
-            db.execute("SET enable_progress_bar = false")
+            # The buffer lets DuckDB make a result's next rows while Python takes these.
+            db.execute("SET enable_progress_bar = false; SET streaming_buffer_size = '64MB'")
             yield db
 
 

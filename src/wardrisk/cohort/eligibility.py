@@ -64,7 +64,6 @@ INDEX_ROWS = """
     SELECT (row_number() OVER (ORDER BY s.admission_id, t.index_time) - 1)::INTEGER AS row, t.index_time, s.*, b.unit
     FROM ({times}) t JOIN stays s USING (admission_id)
     ASOF LEFT JOIN beds b ON b.admission_id = t.admission_id AND b.start_time <= t.index_time
-    ORDER BY row
 """
 
 

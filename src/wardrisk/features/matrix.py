@@ -68,7 +68,7 @@ class FeatureMatrix:
         text = pa.dictionary(pa.int32(), pa.string())
         schema = pa.schema({KEY[0]: text, KEY[1]: pa.timestamp("us"), "feature": text, "value": pa.float64()})
         names = np.array(self.names, dtype=object)
-        with pq.ParquetWriter(path, schema, store_schema=False) as writer:
+        with pq.ParquetWriter(path, schema, store_schema=False, write_statistics=False) as writer:
             for start in range(0, len(keys), ROWS_A_GROUP):
                 block, values = keys.iloc[start : start + ROWS_A_GROUP], self.values[start : start + ROWS_A_GROUP]
                 rows = np.repeat(np.arange(len(block)), np.diff(values.indptr))

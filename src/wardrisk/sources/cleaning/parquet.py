@@ -12,14 +12,13 @@ def write_in_order(db: Connection, query: str, path: Path) -> int:
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 
-    # The buffer lets DuckDB make the next rows while these are written.
-    db.execute("SET preserve_insertion_order = true; SET streaming_buffer_size = '32MB'")
+    db.execute("SET preserve_insertion_order = true")
     batches = db.sql(query).to_arrow_reader(ROW_GROUP)
     texts = [column.name for column in batches.schema if pa.types.is_string(column.type)]
     rows, waiting = 0, pa.Table.from_batches([], batches.schema)
     with (
         path.open("wb") as file,
-        ParquetWriter(file, batches.schema, use_dictionary=texts, store_schema=False) as writer,
+        ParquetWriter(file, batches.schema, use_dictionary=texts, write_statistics=False, store_schema=False) as writer,
     ):
         for batch in batches:
             rows += len(batch)
