@@ -52,10 +52,21 @@ def _is_outcome(diagnoses: pd.DataFrame, outcome: Outcome) -> pd.Series:
         for system, codes in outcome.codes.items()
     }
     matches = [
-        code.startswith(prefixes[system]) if system in prefixes else str(icd9).startswith(prefixes.get("icd9", ()))
+        _listed(code, system, prefixes[system])
+        if system in prefixes
+        else str(icd9).startswith(prefixes.get("icd9", ()))
         for code, system, icd9 in zip(diagnoses.code, diagnoses.system, diagnoses.icd9, strict=True)
     ]
     return pd.Series(matches, index=diagnoses.index, dtype=bool)
+
+
+def _listed(code: str, system: str, codes: tuple[str, ...]) -> bool:
+    """Only in ICD does a code's beginning name its family.
+
+    >>> _listed("70703", "icd9", ("7070",)), _listed("399912005", "snomed", ("39991",))
+    (True, False)
+    """
+    return code.startswith(codes) if system.startswith("icd") else code in codes
 
 
 def _require_listed_systems(codes: pd.DataFrame, outcome: Outcome) -> None:
