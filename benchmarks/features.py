@@ -4,6 +4,7 @@ Usage: python -m benchmarks.features [ADMISSIONS ...]
 """
 
 import sys
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,6 +17,7 @@ from wardrisk.outputs import Outputs
 from wardrisk.pipeline.stages import cohort, features, tables
 
 CONF = Path(__file__).parents[1] / "conf"
+BEST_OF_TWO = {"repeats": 2, "budget": 600}
 
 
 def just_read(folder):
@@ -29,13 +31,11 @@ def just_read(folder):
 def measure(admissions, folder):
     wardrisk("simulate", f"out={folder / 'extract'}", f"source.admissions={admissions}")
     settings = compose_settings("cdiff", {"source": "tables", "source.path": str(folder / "extract")}, CONF)
-    peer, rows = best_time(lambda: just_read(folder / "extract"), repeats=2, budget=30)
-    ours = {
-        stage.__name__.rpartition(".")[2]: best_time(
-            lambda stage=stage: stage.run(Outputs("cdiff", folder), settings), 1
-        )[0]
-        for stage in (tables, cohort, features)
-    }
+    peer, rows = best_time(lambda: just_read(folder / "extract"), **BEST_OF_TWO)
+    ours = {}
+    for stage in (tables, cohort, features):
+        job = partial(stage.run, Outputs("cdiff", folder), settings)
+        ours[stage.__name__.rpartition(".")[2]] = best_time(job, **BEST_OF_TWO)[0]
     return {
         "admissions": f"{admissions:,}",
         "rows": f"{rows:,}",

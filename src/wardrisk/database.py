@@ -10,6 +10,7 @@ import duckdb
 Connection = duckdb.DuckDBPyConnection
 
 MEMORY_LIMIT = "2500MB"
+STREAM_AHEAD = "SET streaming_buffer_size = '64MB'"  # DuckDB makes a result's next rows while Python takes these
 
 
 @contextmanager
@@ -24,8 +25,7 @@ def connect(beside: Path) -> Iterator[Connection]:
             "temp_directory": spill,
         }
         with duckdb.connect(config=settings) as db:
-            # The buffer lets DuckDB make a result's next rows while Python takes these.
-            db.execute("SET enable_progress_bar = false; SET streaming_buffer_size = '64MB'")
+            db.execute(f"SET enable_progress_bar = false; {STREAM_AHEAD}")
             yield db
 
 

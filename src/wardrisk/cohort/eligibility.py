@@ -58,12 +58,13 @@ STAYS = """
 # One row a prediction, from a query that gives `admission_id` and `index_time`.
 INDEX_ROWS = """
     CREATE OR REPLACE TABLE index_rows AS
-    WITH beds AS (
-        SELECT admission_id, start_time, max(unit) AS unit FROM locations GROUP BY admission_id, start_time
+    WITH placed AS (
+        SELECT t.admission_id, index_time, arg_max(unit, (start_time, unit)) AS unit
+        FROM ({times}) t LEFT JOIN locations l ON l.admission_id = t.admission_id AND start_time <= index_time
+        GROUP BY ALL
     )
-    SELECT (row_number() OVER (ORDER BY s.admission_id, t.index_time) - 1)::INTEGER AS row, t.index_time, s.*, b.unit
-    FROM ({times}) t JOIN stays s USING (admission_id)
-    ASOF LEFT JOIN beds b ON b.admission_id = t.admission_id AND b.start_time <= t.index_time
+    SELECT (row_number() OVER (ORDER BY admission_id, index_time) - 1)::INTEGER AS row, *
+    FROM placed JOIN stays USING (admission_id)
 """
 
 

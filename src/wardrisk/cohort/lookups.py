@@ -16,7 +16,9 @@ MAX_UNLISTED_SHARE = 0.05  # of diagnoses, in coding systems for which the outco
 def add_lookups(db: Connection, outcome: Outcome, vocabulary: Vocabulary) -> None:
     """Add `orders`, `drugs`, `drug_lists`, `code_lists`, `diagnosis_codes`, `organism_tests` and `positives`."""
     # The route tells a cream or an eye drop from the same drug given to the whole body.
-    orders = db.sql("SELECT DISTINCT name, route, concat_ws(' ', name, route) AS phrase FROM medications").df()
+    orders = db.sql(
+        "SELECT *, concat_ws(' ', name, route) AS phrase FROM (SELECT DISTINCT name, route FROM medications)"
+    ).df()
     drugs = vocabulary.match_drugs(orders.phrase).rename(columns={"name": "phrase"})
     codes = db.sql("SELECT code, system, count(*) AS uses FROM diagnoses GROUP BY ALL").df()
     if outcome.treatment not in (None, *vocabulary.drug_lists["list"]):

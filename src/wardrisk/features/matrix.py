@@ -148,4 +148,5 @@ class Gathering:
 def _distinct(entries: np.ndarray) -> np.ndarray:
     """Sort in place, and drop repeats."""
     entries.sort()
-    return entries[np.r_[True, entries[1:] != entries[:-1]][: len(entries)]]
+    repeats = np.flatnonzero(entries[1:] == entries[:-1])
+    return np.delete(entries, repeats) if len(repeats) else entries

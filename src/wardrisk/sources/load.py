@@ -1,6 +1,7 @@
 """From a source's settings to a folder of cleaned tables."""
 
 from collections.abc import Collection, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict
 from datetime import datetime
 from functools import partial
@@ -14,7 +15,7 @@ from wardrisk.database import Connection, connect, literal
 from wardrisk.errors import InputError
 from wardrisk.files import write_json
 from wardrisk.settings.source import FileSource, Source
-from wardrisk.sources.cleaning.clean import ALLOWANCE, clean
+from wardrisk.sources.cleaning.clean import ALLOWANCE, clean, write
 from wardrisk.sources.extract import KINDS, Extract, Input
 from wardrisk.sources.reading.convert import Converter
 from wardrisk.sources.reading.times import Clock
@@ -50,16 +51,24 @@ def write_tables(
     with connect(out) as db, TemporaryDirectory(dir=out, prefix=".reading-") as scratch:
         # DuckDB takes any CSV file for a few dozen rows, and would hold it in memory to join it.
         # So joins run as they are written, with the large side first.
-        db.execute("SET TimeZone = 'UTC'; SET disabled_optimizers = 'join_order,build_side_probe_side'")
+        db.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
+        db.execute("SET GLOBAL TimeZone = 'UTC'")
         extract = _module(source).read(db, source, Path(scratch)) if given is None else _in_memory(db, given)
         converter = Converter(db, Clock(options.date_order, options.timezone), options.decimal)
         wanted = [
             name for name in KINDS if name in extract.tables and (tables is None or name in {"admissions", *tables})
         ]
-        quality = {}
-        for table in progress(wanted, "Cleaning tables"):
-            converter.convert(table, extract.tables[table](), patients_since if table in OWN_PATIENT_ONLY else None)
-            quality[table] = clean(db, table, source.delays, options.max_loss, out / f"{table}.parquet")
+        written: dict[str, Future[TableQuality]] = {}
+        # Writing keeps one core busy, so the next table is read meanwhile. All need the admissions written first.
+        with db.cursor() as writing, ThreadPoolExecutor(1) as writer:
+            for table in progress(wanted, "Cleaning tables"):
+                converter.convert(table, extract.tables[table](), patients_since if table in OWN_PATIENT_ONLY else None)
+                counts = clean(db, table, source.delays, options.max_loss)
+                for earlier in written.values():
+                    earlier.result()
+                written[table] = writer.submit(write, writing, table, counts, out / f"{table}.parquet")
+                written["admissions"].result()
+        quality = {table: future.result() for table, future in written.items()}
         provenance = _provenance(db, options, extract, quality)
     for table in quality.keys() - provenance.tables.keys():
         (out / f"{table}.parquet").unlink()

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from wardrisk.database import Connection
+from wardrisk.database import STREAM_AHEAD, Connection
 
 ROW_GROUP = 122_880
 
@@ -12,7 +12,7 @@ def write_in_order(db: Connection, query: str, path: Path) -> int:
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 
-    db.execute("SET preserve_insertion_order = true")
+    db.execute(f"SET preserve_insertion_order = true; SET enable_progress_bar = false; {STREAM_AHEAD}")
     batches = db.sql(query).to_arrow_reader(ROW_GROUP)
     texts = [column.name for column in batches.schema if pa.types.is_string(column.type)]
     rows, waiting = 0, pa.Table.from_batches([], batches.schema)
@@ -28,5 +28,4 @@ def write_in_order(db: Connection, query: str, path: Path) -> int:
                 waiting = waiting[ROW_GROUP:]
         if len(waiting):
             writer.write_table(waiting.combine_chunks())
-    db.execute("SET preserve_insertion_order = false")
     return rows
