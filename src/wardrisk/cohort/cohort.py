@@ -8,11 +8,12 @@ import pandas as pd
 from wardrisk.cohort.eligibility import add_index_rows, add_stays, apply_rules, happened_by, rules
 from wardrisk.database import Connection, literal
 from wardrisk.settings.study import Evidence, Study
+from wardrisk.sources.schema import SAME_ORDER
 
 # Clinicians already suspect the infection: it is being treated by the gut, or would count as a recurrence.
-SUSPECTED = """
+SUSPECTED = f"""
     SELECT r.row FROM index_rows r JOIN medications e USING (admission_id)
-    JOIN drugs d ON d.name = e.name AND d.route IS NOT DISTINCT FROM e.route JOIN drug_lists USING (ingredient)
+    JOIN drugs {SAME_ORDER} JOIN drug_lists USING (ingredient)
     WHERE list = $treatment AND e.known_at <= r.index_time
       AND (ingredient != 'vancomycin'
            OR regexp_matches(coalesce(e.route, e.name), '\\b(oral|po|enteral|rectal|capsule)'))

@@ -4,7 +4,7 @@ Each gives (`row`, `feature`) pairs for the table `index_rows`. An indicator's m
 table of them all. A measurement's comes once, with a `value`.
 """
 
-from wardrisk.sources.schema import BRADEN_SUBSCALES
+from wardrisk.sources.schema import BRADEN_SUBSCALES, SAME_ORDER
 
 
 def seen(table: str, feature: str, joins: str = "", where: str = "true", stay: str = "admission_id") -> str:
@@ -41,7 +41,6 @@ def braden(where: str, order: str) -> str:
     """
 
 
-SAME_ORDER = "d ON d.name = e.name AND d.route IS NOT DISTINCT FROM e.route"
 DRUGS = f"JOIN drugs {SAME_ORDER}"
 CATEGORIES = "JOIN diagnosis_codes USING (code, system)"
 IN_CODE_LIST = "JOIN code_lists l ON l.system = e.system AND starts_with(e.code, l.code)"

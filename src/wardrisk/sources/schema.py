@@ -4,9 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from pydantic import TypeAdapter
-
 from wardrisk.database import Connection, literal
+from wardrisk.files import read_typed
 
 SYNTHETIC_PREFIX = "SIM-"  # begins every simulated identifier, so that the label survives any copy or filter
 
@@ -19,6 +18,8 @@ _MEASUREMENT = {
     "known_at": "TIMESTAMP",
 }
 BRADEN_SUBSCALES = ("sensory", "moisture", "activity", "mobility", "nutrition", "friction")
+# Ends a join from medications, as `e`, to a table of what each order means. An order is its name and its route.
+SAME_ORDER = "d ON d.name = e.name AND d.route IS NOT DISTINCT FROM e.route"
 
 # Names and coded values are trimmed and in lower case; codes are in upper case without dots. Identifiers, units and
 # beds keep their spelling. A date without a clock time has `time` at the start of its day and is known from its end.
@@ -110,7 +111,7 @@ class Provenance:
 
 
 def read_provenance(folder: Path) -> Provenance:
-    return TypeAdapter(Provenance).validate_json((folder / "provenance.json").read_bytes())
+    return read_typed(folder / "provenance.json", Provenance)
 
 
 def open_tables(db: Connection, folder: Path) -> Provenance:

@@ -12,7 +12,7 @@ from wardrisk.report.formats import percent
 from wardrisk.report.results import Results
 from wardrisk.report.sections import availability
 from wardrisk.report.sections.flow import flow_of
-from wardrisk.sources.schema import TableQuality
+from wardrisk.sources.schema import SAME_ORDER, TableQuality
 
 LISTED = 25
 MOST_MONTHS = 240
@@ -24,8 +24,7 @@ BY_MONTH = """
 UNMATCHED = {
     "drugs": (
         "medications",
-        "SELECT admission_id, name FROM medications e "
-        "ANTI JOIN drugs d ON d.name = e.name AND d.route IS NOT DISTINCT FROM e.route",
+        f"SELECT admission_id, name FROM medications e ANTI JOIN drugs {SAME_ORDER}",
     ),
     "codes": (
         "diagnoses",
