@@ -11,7 +11,7 @@ from wardrisk.database import literal
 from wardrisk.features.extract import extract_features
 from wardrisk.features.groups import QUERIES
 from wardrisk.settings.simulator import Simulator
-from wardrisk.sources.simulator.hospital import simulate
+from wardrisk.simulator.hospital import simulate
 
 HOUR = pd.Timedelta(hours=1)
 PROSPECTIVE = [query for query in QUERIES if not query.retrospective]

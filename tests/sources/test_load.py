@@ -9,8 +9,8 @@ from pyarrow import csv
 
 from wardrisk.settings.simulator import Simulator
 from wardrisk.settings.source import FileSource, Source
+from wardrisk.simulator.hospital import simulate
 from wardrisk.sources.schema import COLUMNS, read_provenance
-from wardrisk.sources.simulator.hospital import simulate
 
 START = datetime(2024, 3, 1)
 MEMORY = Source(name="tables")

@@ -6,7 +6,7 @@ import pytest
 
 from wardrisk.settings.simulator import Simulator
 from wardrisk.settings.source import FileSource
-from wardrisk.sources.simulator.hospital import simulate
+from wardrisk.simulator.hospital import simulate
 from wardrisk.ward.records import extract_for
 
 

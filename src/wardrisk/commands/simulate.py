@@ -25,7 +25,7 @@ def main(arguments: list[str]) -> None:
             f"`simulate` writes the simulator's hospital, not the source {source.name}. Leave out source=."
         )
 
-    from wardrisk.sources.simulator.hospital import simulate
+    from wardrisk.simulator.hospital import simulate
 
     hospital = simulate(source)
     hospital.write(out)

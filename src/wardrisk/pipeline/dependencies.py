@@ -14,7 +14,7 @@ from wardrisk.settings.settings import Settings
 PACKAGE = Path(__file__).parents[1]
 FITTING = ("features/matrix.py", "features/steps.py", "features/variables.py", "models", "evaluation", "training")
 CODE = {
-    "tables": ("sources",),
+    "tables": ("sources", "simulator"),
     "cohort": ("cohort", "vocabulary"),
     "features": ("cohort", "vocabulary", "features"),
     "tune": (*FITTING, "tracking/tuning.py"),

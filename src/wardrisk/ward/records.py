@@ -32,7 +32,7 @@ def extract_for(
     try:
         given = None
         if isinstance(source, Simulator):
-            from wardrisk.sources.simulator.hospital import simulate
+            from wardrisk.simulator.hospital import simulate
 
             given = simulate(source).tables
         wanted = {*stored.tables, "locations", "diagnoses"}  # these two place patients and exclude stays

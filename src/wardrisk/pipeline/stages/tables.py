@@ -15,7 +15,7 @@ NO_TRUE_RISKS = pa.schema({"admission_id": "string", "outcome": "string", "time"
 def run(outputs: Outputs, settings: Settings) -> None:
     given, true_risks = None, NO_TRUE_RISKS.empty_table()
     if isinstance(settings.source, Simulator):
-        from wardrisk.sources.simulator.hospital import simulate
+        from wardrisk.simulator.hospital import simulate
 
         hospital = simulate(settings.source)
         given, true_risks = hospital.tables, hospital.true_risks.select(NO_TRUE_RISKS.names).cast(NO_TRUE_RISKS)

@@ -3,9 +3,9 @@
 import numpy as np
 import pyarrow as pa
 
-from wardrisk.sources.simulator.catalogue import CONDITIONS, MEASUREMENTS, Measurement, column
-from wardrisk.sources.simulator.course import Course, Onsets
-from wardrisk.sources.simulator.draws import DAY, HOUR, Array, Random, between, chance, lognormal, rows, sample, words
+from wardrisk.simulator.catalogue import CONDITIONS, MEASUREMENTS, Measurement, column
+from wardrisk.simulator.course import Course, Onsets
+from wardrisk.simulator.draws import DAY, HOUR, Array, Random, between, chance, lognormal, rows, sample, words
 
 _ROUTINE = 0.5  # the share from which a test is repeated through the stay
 _NOISE = 1.6  # in standard deviations of the healthy, whose middle 95% make the reference range

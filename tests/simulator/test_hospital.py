@@ -12,8 +12,8 @@ from pyarrow import csv
 from wardrisk.errors import InputError
 from wardrisk.settings.simulator import Simulator
 from wardrisk.settings.source import Delays
+from wardrisk.simulator.hospital import simulate
 from wardrisk.sources.schema import COLUMNS, SYNTHETIC_PREFIX
-from wardrisk.sources.simulator.hospital import simulate
 
 SMALL = {"admissions": 3000, "days": 120}
 
@@ -53,7 +53,7 @@ def test_the_seed_alone_decides_the_bytes(tmp_path):
         return {path.name: path.read_bytes() for path in (tmp_path / folder).rglob("*.csv")}
 
     script = (
-        "import sys; from wardrisk.sources.simulator.hospital import Simulator, simulate;"
+        "import sys; from wardrisk.simulator.hospital import Simulator, simulate;"
         "simulate(Simulator(admissions=500)).write(sys.argv[1])"
     )
     subprocess.run([sys.executable, "-c", script, tmp_path / "a"], env=os.environ | {"PYTHONHASHSEED": "7"}, check=True)

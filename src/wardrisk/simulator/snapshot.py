@@ -6,14 +6,14 @@ import pyarrow.compute as pc
 
 from wardrisk.settings.duration import duration
 from wardrisk.settings.simulator import Simulator
+from wardrisk.simulator.wards import timeline
 from wardrisk.sources.schema import SYNTHETIC_PREFIX
-from wardrisk.sources.simulator.wards import timeline
 
 _BEGINS = {"admissions": "admit_time", "locations": "start_time"}
 _WITH_PATIENT = ("admissions", "labs", "vitals", "microbiology")
 
 
-class Extract:
+class Snapshot:
     def __init__(self, stays: np.recarray, settings: Simulator) -> None:
         self.until = settings.minutes_to("until")
         self.opening = np.datetime64(settings.opening, "s")

@@ -10,13 +10,13 @@ from pyarrow import csv
 from wardrisk.errors import InputError
 from wardrisk.files import replacing
 from wardrisk.settings.simulator import Simulator
+from wardrisk.simulator import charting, infection, microbiology, ulcers, wards
+from wardrisk.simulator.course import draw_course
+from wardrisk.simulator.draws import DAY, repeated
+from wardrisk.simulator.measurements import chart_measurements
+from wardrisk.simulator.snapshot import Snapshot
+from wardrisk.simulator.stays import chart_admissions, draw_stays
 from wardrisk.sources.schema import SYNTHETIC_PREFIX
-from wardrisk.sources.simulator import charting, infection, microbiology, ulcers, wards
-from wardrisk.sources.simulator.course import draw_course
-from wardrisk.sources.simulator.draws import DAY, repeated
-from wardrisk.sources.simulator.extract import Extract
-from wardrisk.sources.simulator.measurements import chart_measurements
-from wardrisk.sources.simulator.stays import chart_admissions, draw_stays
 
 
 @dataclass
@@ -63,7 +63,7 @@ def simulate(settings: Simulator) -> Hospital:
     immobility = ulcers.draw_immobility(rng, course)
     ulcer = ulcers.draw_ulcers(rng, course, immobility)
 
-    pull = Extract(stays, settings).pull
+    pull = Snapshot(stays, settings).pull
     # The largest tables come first, while there is most room for their working copies.
     tables = {name: pull(name, chart_measurements(rng, course, name)) for name in ("labs", "vitals")}
     tables["medications"] = pull("medications", charting.chart_medications(rng, course), cdiff["medications"])

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 from scipy.special import expit, logit
 
-from wardrisk.sources.simulator.catalogue import CHRONIC, CITIES, REASONS, column
-from wardrisk.sources.simulator.draws import (
+from wardrisk.simulator.catalogue import CHRONIC, CITIES, REASONS, column
+from wardrisk.simulator.draws import (
     DAY,
     HOUR,
     Array,

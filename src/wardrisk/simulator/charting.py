@@ -3,9 +3,9 @@
 import numpy as np
 import pyarrow as pa
 
-from wardrisk.sources.simulator.catalogue import CONDITIONS, FORMULARY, System, code_weights, codes, products
-from wardrisk.sources.simulator.course import Course
-from wardrisk.sources.simulator.draws import DAY, Array, Random, between, chance, expand, pick, repeated, rows, words
+from wardrisk.simulator.catalogue import CONDITIONS, FORMULARY, System, code_weights, codes, products
+from wardrisk.simulator.course import Course
+from wardrisk.simulator.draws import DAY, Array, Random, between, chance, expand, pick, repeated, rows, words
 
 # Incidental codes leave out the outcomes' own, and the chapters that belong to one sex or to the newborn.
 _INCIDENTAL_DIAGNOSES = [

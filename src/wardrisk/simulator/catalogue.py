@@ -11,7 +11,7 @@ from zlib import crc32
 import numpy as np
 import yaml
 
-from wardrisk.sources.simulator.draws import Array
+from wardrisk.simulator.draws import Array
 
 System = Literal["diagnoses", "procedures"]
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wardrisk.sources.simulator.catalogue import CHRONIC, CONDITIONS, FORMULARY, REASONS
-from wardrisk.sources.simulator.draws import DAY, HOUR, Array, Random, between, chance
-from wardrisk.sources.simulator.wards import in_force
+from wardrisk.simulator.catalogue import CHRONIC, CONDITIONS, FORMULARY, REASONS
+from wardrisk.simulator.draws import DAY, HOUR, Array, Random, between, chance
+from wardrisk.simulator.wards import in_force
 
 Onsets = tuple[Array, Array]  # the stays that have something, and when it began in each
 

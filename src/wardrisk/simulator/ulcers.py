@@ -6,10 +6,9 @@ import numpy as np
 import pyarrow as pa
 from scipy.special import expit
 
-from wardrisk.sources.schema import BRADEN_SUBSCALES
-from wardrisk.sources.simulator.charting import diagnoses
-from wardrisk.sources.simulator.course import Course, Onsets, earliest
-from wardrisk.sources.simulator.draws import (
+from wardrisk.simulator.charting import diagnoses
+from wardrisk.simulator.course import Course, Onsets, earliest
+from wardrisk.simulator.draws import (
     DAY,
     HOUR,
     Array,
@@ -24,6 +23,7 @@ from wardrisk.sources.simulator.draws import (
     stack,
     words,
 )
+from wardrisk.sources.schema import BRADEN_SUBSCALES
 
 DAILY_HAZARD = 1.04e-3  # of stage 2 or worse, in the ICU, for a patient of average immobility with no risk factor
 ON_A_WARD = 0.43  # multiplies it

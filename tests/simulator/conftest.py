@@ -2,7 +2,7 @@ import duckdb
 import pytest
 
 from wardrisk.settings.simulator import Simulator
-from wardrisk.sources.simulator.hospital import simulate
+from wardrisk.simulator.hospital import simulate
 
 OUTCOMES = """
 CREATE TABLE positives AS

@@ -1,5 +1,5 @@
-from wardrisk.sources.simulator import charting
-from wardrisk.sources.simulator.catalogue import CONDITIONS, FORMULARY, MEASUREMENTS, code_weights, codes
+from wardrisk.simulator import charting
+from wardrisk.simulator.catalogue import CONDITIONS, FORMULARY, MEASUREMENTS, code_weights, codes
 
 
 def named(system, entries):

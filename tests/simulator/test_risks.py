@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from wardrisk.sources.simulator import infection, wards
-from wardrisk.sources.simulator.course import draw_course
-from wardrisk.sources.simulator.draws import DAY
-from wardrisk.sources.simulator.stays import draw_stays
+from wardrisk.simulator import infection, wards
+from wardrisk.simulator.course import draw_course
+from wardrisk.simulator.draws import DAY
+from wardrisk.simulator.stays import draw_stays
 
 MOMENTS = [*(f"outcome = 'cdiff' AND hour = {hour}" for hour in (24, 72, 240)), "outcome = 'pressure_ulcer'"]
 

@@ -5,9 +5,9 @@ from heapq import heappop, heappush
 import numpy as np
 import pyarrow as pa
 
-from wardrisk.sources.simulator.catalogue import REASONS
-from wardrisk.sources.simulator.draws import DAY, Array, Random, between, chance, expand, records, rows, words
-from wardrisk.sources.simulator.stays import draw_stays
+from wardrisk.simulator.catalogue import REASONS
+from wardrisk.simulator.draws import DAY, Array, Random, between, chance, expand, records, rows, words
+from wardrisk.simulator.stays import draw_stays
 
 PATIENTS_A_UNIT = 22  # on average; a larger hospital has more units, not larger ones
 

@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 
 from wardrisk.settings.simulator import Simulator
-from wardrisk.sources.simulator.course import Course, earliest
-from wardrisk.sources.simulator.draws import DAY, Array, Random, between, expand, rows
-from wardrisk.sources.simulator.wards import timeline
+from wardrisk.simulator.course import Course, earliest
+from wardrisk.simulator.draws import DAY, Array, Random, between, expand, rows
+from wardrisk.simulator.wards import timeline
 
 DAILY_HAZARD = 2.7e-4  # unprompted, for a patient of average frailty and acuity with no risk factor
 BROUGHT_IN = 3  # multiplies the hazard of the first day

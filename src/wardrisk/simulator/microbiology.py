@@ -3,9 +3,9 @@
 import numpy as np
 import pyarrow as pa
 
-from wardrisk.sources.simulator.charting import diagnoses
-from wardrisk.sources.simulator.course import Course
-from wardrisk.sources.simulator.draws import (
+from wardrisk.simulator.charting import diagnoses
+from wardrisk.simulator.course import Course
+from wardrisk.simulator.draws import (
     DAY,
     HOUR,
     Array,
@@ -20,7 +20,7 @@ from wardrisk.sources.simulator.draws import (
     sample,
     words,
 )
-from wardrisk.sources.simulator.infection import Infections
+from wardrisk.simulator.infection import Infections
 
 _ASSAYS = {  # test: its share, and how it reports a positive and a negative
     "C. difficile toxin PCR": (5, "Detected", "Not detected"),
