@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from wardrisk.commands.extract import named_source, time_asked, use_delays
+from wardrisk.commands.live_source import named_source, time_asked, use_delays
 from wardrisk.commands.overrides import parsed, take_options
 from wardrisk.errors import Refused
 from wardrisk.outputs import Outputs

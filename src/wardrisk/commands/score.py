@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from wardrisk.commands.extract import named_source, time_asked, use_delays
+from wardrisk.commands.live_source import named_source, time_asked, use_delays
 from wardrisk.commands.overrides import Overrides, parsed, take_options
 from wardrisk.errors import InputError
 from wardrisk.outputs import Outputs

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from wardrisk.commands.extract import named_source, use_delays
+from wardrisk.commands.live_source import named_source, use_delays
 from wardrisk.commands.overrides import parsed, take_options, validated
 from wardrisk.errors import Refused
 from wardrisk.outputs import Outputs
