@@ -20,6 +20,8 @@ class Outputs:
         self.tables = data / "tables"
         self.true_risks = data / "true_risks.parquet"
         self.vocabulary = data / "vocabulary"
+        self.wordings_draft = data / "wordings_to_confirm.csv"
+        self.microbiology_readings = data / "microbiology_readings.csv"
         self.cohort = data / "cohort.parquet"
         self.attrition = data / "attrition.csv"
         self.split = data / "split.parquet"

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from wardrisk.errors import InputError
-from wardrisk.vocabulary.tables import KEYS, SHIPPED
+from wardrisk.vocabulary.loading import KEYS, SHIPPED
 from wardrisk.vocabulary.vocabulary import Vocabulary
 
 

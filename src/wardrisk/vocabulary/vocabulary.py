@@ -11,7 +11,7 @@ import pandas as pd
 from wardrisk.files import replacing
 from wardrisk.vocabulary.diagnoses import Crosswalk, category, plain_code
 from wardrisk.vocabulary.drugs import DrugMatcher
-from wardrisk.vocabulary.tables import load_tables
+from wardrisk.vocabulary.loading import load_tables
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""The vocabulary's tables: the shipped files, and a site's rows over them."""
+"""Loads the shipped tables, and applies a site's changes to them."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from wardrisk.vocabulary.drugs import words
 
 SHIPPED = Path(__file__).parent / "data"
 
-# The columns by which a site's row takes the place of a shipped one. Lists only grow.
+# The columns by which a site's row takes the place of a shipped one.
 KEYS = {
     "drugs": ["ingredient"],
     "drug_names": ["name"],
@@ -37,8 +37,10 @@ def load_tables(site: Path | None) -> dict[str, pd.DataFrame]:
 
 
 def _over(winners: pd.DataFrame, others: pd.DataFrame, key: list[str]) -> pd.DataFrame:
-    if len(key) > 1:
-        return pd.concat([winners, others]).drop_duplicates()
+    """Join two tables. A row of `winners` replaces, or removes, the rows of `others` that have its key."""
+    if "action" in winners:
+        rows = pd.concat([winners, others]).drop_duplicates(key)
+        return rows[rows["action"] != "remove"].drop(columns="action")
     return pd.concat([winners, others[~others[key[0]].isin(winners[key[0]])]])
 
 
