@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 import pyarrow as pa
 import pytest
-from pyarrow import csv
+from pyarrow import csv, parquet
 
 from wardrisk.settings.simulator import Simulator
 from wardrisk.settings.source import FileSource, Source
@@ -123,3 +123,11 @@ def test_listing_files_imports_no_data_frames():
     modules = ", ".join(f"wardrisk.sources.{name}" for name in ("load", "tables", "nhds", "mimic", "omop", "meds"))
     program = f"import sys, {modules}; print(sorted({{'pandas', 'pyarrow', 'numpy'}} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
+
+
+def test_tables_stored_without_the_newer_columns_still_open(cleaned):
+    read = cleaned(labs="admission_id,time,name,value,units\nA1,2024-03-02 07:00,K,4,mmol/L\n")
+    stored = read.folder / "labs.parquet"
+    parquet.write_table(parquet.read_table(stored).drop_columns(["units", "censored"]), stored)
+
+    assert read.rows("SELECT value, units, censored FROM labs") == [(4, None, None)]

@@ -21,6 +21,7 @@ class Delays:
     procedures: str = "0h"
     braden: str = "0h"
     wounds: str = "0h"
+    events: str = "0h"
     coding: str = "7d"  # from discharge to the billing codes
 
     def __post_init__(self) -> None:

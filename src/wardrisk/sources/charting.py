@@ -40,12 +40,14 @@ STAGES = {
     r"^1|stage (i|1)\b|unbroken": "1",
 }
 
-# Each query reads `chart`: admission_id, patient_id, time, result_time, item, text, number and left_out.
+# Each query reads `chart`: admission_id, patient_id, time, result_time, item, text, number, units and left_out.
 _EVENT = "admission_id, patient_id, time, left_out"
 
 
 def vitals(chart: str) -> str:
-    return f"SELECT {_EVENT}, result_time, item AS name, number AS value FROM {chart} WHERE item IN {tuple(VITALS)}"
+    return (
+        f"SELECT {_EVENT}, result_time, item AS name, number AS value, units FROM {chart} WHERE item IN {tuple(VITALS)}"
+    )
 
 
 def braden(chart: str) -> str:

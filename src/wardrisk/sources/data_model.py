@@ -8,7 +8,7 @@ from pathlib import Path
 from wardrisk.database import Connection, literal
 from wardrisk.errors import InputError
 from wardrisk.settings.source import FileSource
-from wardrisk.sources.extract import Input
+from wardrisk.sources.inputs import Input
 from wardrisk.sources.reading.sheets import Sheet, open_sheet
 from wardrisk.sources.reading.staging import identifier, run_on_files
 
@@ -90,6 +90,12 @@ def translated(value: str, meanings: Mapping[str, object]) -> str:
     return (
         f"CASE {value} {' '.join(f'WHEN {literal(code)} THEN {literal(word)}' for code, word in meanings.items())} END"
     )
+
+
+def number_or_bound(number: str, text: str) -> str:
+    """SQL for a result that a source gives twice. Its text counts if it is a bound such as "<0.10", else its number."""
+    is_bound = rf"regexp_matches({text}, '^ *([<>]=?|less than|greater than) *\.?\d', 'i')"
+    return f"if({is_bound}, replace({text}, ',', ''), {number}::VARCHAR)"
 
 
 def first_match(text: str, meanings: Mapping[str, object], otherwise: str = "NULL") -> str:

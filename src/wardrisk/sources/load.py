@@ -16,7 +16,7 @@ from wardrisk.errors import InputError
 from wardrisk.files import write_json
 from wardrisk.settings.source import FileSource, Source
 from wardrisk.sources.cleaning.clean import ALLOWANCE, clean, write
-from wardrisk.sources.extract import KINDS, Extract, Input
+from wardrisk.sources.inputs import KINDS, Extract, Input
 from wardrisk.sources.reading.convert import Converter
 from wardrisk.sources.reading.times import Clock
 from wardrisk.sources.schema import SYNTHETIC_PREFIX, Provenance, TableQuality
@@ -89,7 +89,7 @@ def _provenance(db: Connection, source: FileSource, extract: Extract, quality: d
         if extract.derived and not counts.kept and table != "admissions":
             del provenance.tables[table]
             provenance.notes.append(f"The source has no usable records for the table {table}.")
-        elif not counts.kept and counts.read > ALLOWANCE and table != "wounds":
+        elif not counts.kept and counts.read > ALLOWANCE and table not in ("wounds", "events"):
             raise InputError(
                 f"None of the {counts.read:,} rows of {table} can be used: {'; '.join(counts.set_aside)}. "
                 "Check that its identifiers and dates are written as in admissions."

@@ -7,12 +7,13 @@ from wardrisk.database import Connection
 from wardrisk.errors import InputError
 from wardrisk.settings.source import FileSource
 from wardrisk.sources import charting
-from wardrisk.sources.data_model import refuse_column_names
-from wardrisk.sources.extract import Extract, Input
+from wardrisk.sources.data_model import number_or_bound, refuse_column_names
+from wardrisk.sources.inputs import Extract, Input
 from wardrisk.sources.reading.folders import existing_folder
 from wardrisk.sources.reading.sheets import exact_path, readable
+from wardrisk.sources.schema import DEATH
 
-OPTIONAL = ("numeric_value", "text_value", "hadm_id", "race", "route")
+OPTIONAL = ("numeric_value", "text_value", "hadm_id", "race", "route", "unit")
 
 # Without admission numbers, a stay runs from an admission to the patient's next discharge.
 STAYS = """
@@ -75,14 +76,26 @@ MEDICATIONS = """
         WHEN part2 != 'START' AND regexp_matches(part3, 'Not |Hold|Stopped|Removed$|Delayed $') THEN 'not given'
         END AS left_out
     FROM meds WHERE code LIKE 'MEDICATION//%' AND part2 != 'STOP'"""
-LABS = r"""
-    SELECT admission_id, patient_id, time, coalesce(description, part2) AS name, numeric_value AS value
+LABS = rf"""
+    SELECT admission_id, patient_id, time, coalesce(description, part2) AS name,
+        {number_or_bound("numeric_value", "text_value")} AS value, coalesce(unit, part3) AS units
     FROM meds LEFT JOIN meds_codes USING (code)
-    WHERE code LIKE 'LAB//%' AND NOT regexp_matches(code, '^LAB//2\d{5}\b')"""
+    WHERE code LIKE 'LAB//%' AND NOT regexp_matches(code, '^LAB//2\d{{5}}\b')"""
 CHART = f"""(
     SELECT admission_id, patient_id, time, NULL::TIMESTAMP AS result_time, item, text_value AS text,
-        numeric_value AS number, NULL::VARCHAR AS left_out
+        numeric_value AS number, coalesce(unit, part3) AS units, NULL::VARCHAR AS left_out
     FROM meds JOIN {charting.ITEMS_SQL} ON itemid = part2 WHERE code LIKE 'LAB//2%')"""
+# A death at midnight has only a date. A death after a patient was discharged alive is no event of the stay.
+DEATHS = f"""
+    WITH deaths AS (SELECT patient_id, min(time) AS died FROM meds WHERE code = 'MEDS_DEATH' GROUP BY 1),
+    discharged_dead AS (
+        SELECT patient_id, time AS discharge_time FROM meds
+        WHERE code LIKE 'HOSPITAL_DISCHARGE//%' AND upper(part2) IN ('DIED', 'DEAD/EXPIRED', 'EXPIRED'))
+    SELECT admission_id, '{DEATH}' AS name, CASE
+        WHEN died = died::DATE AND died::DATE = discharge_time::DATE THEN discharge_time
+        WHEN died BETWEEN admit_time AND coalesce(discharge_time, 'infinity') THEN died
+        WHEN (patient_id, discharge_time) IN (FROM discharged_dead) THEN discharge_time END AS time
+    FROM meds_stays LEFT JOIN deaths USING (patient_id) WHERE time NOTNULL"""
 
 NOTES = [
     "MEDS has no microbiology, so it cannot support a study whose outcome is a test result.",
@@ -119,6 +132,7 @@ def read(db: Connection, source: FileSource, scratch: Path) -> Extract:
         "procedures": PROCEDURES,
         "medications": MEDICATIONS,
         "labs": LABS,
+        "events": DEATHS,
         **{table: query(CHART) for table, query in charting.TABLES.items()},
     }
     return Extract({table: partial(Input, sql) for table, sql in queries.items()}, notes=NOTES, derived=True)

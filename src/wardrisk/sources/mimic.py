@@ -7,13 +7,15 @@ from pathlib import Path
 from wardrisk.database import Connection
 from wardrisk.settings.source import FileSource
 from wardrisk.sources import charting
-from wardrisk.sources.data_model import DataModel
-from wardrisk.sources.extract import Extract, Input
+from wardrisk.sources.data_model import DataModel, number_or_bound
+from wardrisk.sources.inputs import Extract, Input
 from wardrisk.sources.reading.folders import entries, existing_folder, find_tables, require
+from wardrisk.sources.schema import DEATH
 
 # Where two names are given, the first is MIMIC-IV's and the second MIMIC-III's.
 COLUMNS = {
-    "admissions": "hadm_id subject_id admittime dischtime admission_type admission_location race|ethnicity",
+    "admissions": "hadm_id subject_id admittime dischtime admission_type admission_location race|ethnicity "
+    "deathtime? hospital_expire_flag?",
     "patients": "subject_id gender anchor_age? anchor_year? anchor_year_group? dob?",
     "services": "hadm_id transfertime curr_service",
     "icustays": "hadm_id first_careunit intime outtime",
@@ -23,11 +25,12 @@ COLUMNS = {
     "procedureevents": "hadm_id itemid starttime storetime? statusdescription?",
     "d_items": "itemid label",
     "prescriptions": "hadm_id starttime? stoptime? startdate? enddate? drug_type drug route",
-    "labevents": "hadm_id subject_id itemid charttime storetime? valuenum flag ref_range_lower? ref_range_upper?",
+    "labevents": "hadm_id subject_id itemid charttime storetime? value? valuenum valueuom? flag "
+    "ref_range_lower? ref_range_upper?",
     "d_labitems": "itemid label fluid",
-    "chartevents": "hadm_id subject_id itemid charttime storetime? value valuenum error?",
+    "chartevents": "hadm_id subject_id itemid charttime storetime? value valuenum valueuom? error?",
     "microbiologyevents": "hadm_id subject_id chartdate charttime storedate? storetime? spec_type_desc test_name? "
-    "org_name comments?",
+    "org_name comments? micro_specimen_id?",
 }
 MODULES = ("hosp", "icu", "core")  # MIMIC-IV's folders; core is from before version 2
 
@@ -65,28 +68,33 @@ MEDICATIONS = """
         WHEN drug_type = 'BASE' THEN 'the fluid that carries a drug'
         WHEN stoptime < starttime OR enddate < startdate THEN 'stopped before it was to start' END AS left_out
     FROM src_prescriptions"""
-LABS = """
+LABS = f"""
     SELECT hadm_id AS admission_id, subject_id AS patient_id, charttime AS time, storetime AS result_time,
-        coalesce(name, itemid) AS name, valuenum AS value, nullif(flag, 'delta') AS flag,
+        coalesce(name, itemid) AS name, {number_or_bound("valuenum", "value")} AS value, valueuom AS units,
+        nullif(flag, 'delta') AS flag,
         ref_range_lower AS ref_low, ref_range_upper AS ref_high
     FROM src_labevents LEFT JOIN (
         SELECT itemid, if(fluid ILIKE 'blood', label, label || ' (' || fluid || ')') AS name FROM src_d_labitems
     ) USING (itemid)"""
 CHART = f"""
     SELECT hadm_id AS admission_id, subject_id AS patient_id, charttime AS time, storetime AS result_time, item,
-        if(item IN {tuple(charting.VITALS)}, NULL, value) AS text, valuenum AS number,
+        if(item IN {tuple(charting.VITALS)}, NULL, value) AS text, valuenum AS number, valueuom AS units,
         if(error IN ('1', '1.0'), 'entered in error', NULL) AS left_out
     FROM src_chartevents JOIN {charting.ITEMS_SQL} USING (itemid)"""
 # MIMIC-III names no test, so its only sign of a C. difficile test is a positive's organism.
 MICROBIOLOGY = """
     SELECT hadm_id AS admission_id, subject_id AS patient_id, coalesce(charttime, chartdate[:10]) AS time,
-        coalesce(storetime, storedate[:10]) AS result_time,
+        coalesce(storetime, storedate[:10]) AS result_time, micro_specimen_id AS specimen_id,
         coalesce(test_name, if(org_name ILIKE '%difficile%', 'C. difficile toxin', spec_type_desc)) AS test,
         CASE WHEN org_name ILIKE 'cancel%' THEN 'cancelled'
             WHEN org_name ISNULL THEN if(comments ILIKE '%indeterminate%', 'indeterminate', 'negative')
             WHEN test ILIKE '%difficile%' AND regexp_matches(org_name, 'difficile|^positive', 'i') THEN 'positive'
             ELSE org_name END AS result
     FROM src_microbiologyevents"""
+# Some deaths are timed after the discharge that they caused, which has only a date.
+DEATHS = f"""
+    SELECT hadm_id AS admission_id, least(deathtime, dischtime) AS time, '{DEATH}' AS name
+    FROM src_admissions WHERE deathtime NOTNULL OR hospital_expire_flag IN ('1', '1.0')"""
 
 NOTES = [
     "No diagnosis has a present-on-admission flag, and there are no beds or home cities.",
@@ -123,6 +131,7 @@ def read(db: Connection, source: FileSource, scratch: Path) -> Extract:
         "medications": model.later(MEDICATIONS, "prescriptions"),
         "labs": model.later(LABS, "labevents", "d_labitems"),
         "microbiology": model.later(MICROBIOLOGY, "microbiologyevents"),
+        "events": model.later(DEATHS, "admissions"),
     }
     tables |= {table: partial(_charted, model, query) for table, query in charting.TABLES.items()}
     notes = NOTES + (NOTES_III if model.has_column("patients", "dob") else NOTES_IV)

@@ -12,9 +12,10 @@ from wardrisk.database import Connection
 from wardrisk.errors import InputError
 from wardrisk.settings.source import FileSource
 from wardrisk.sources.data_model import refuse_column_names, translated
-from wardrisk.sources.extract import Extract, Input
+from wardrisk.sources.inputs import Extract, Input
 from wardrisk.sources.reading.folders import entries, existing_folder
 from wardrisk.sources.reading.sheets import exact_path, readable
+from wardrisk.sources.schema import DEATH
 
 WIDTH = 149
 RECORD = re.compile(
@@ -22,6 +23,7 @@ RECORD = re.compile(
 )
 OPENERS: dict[str, Callable] = {".bz2": bz2.open, ".gz": gzip.open, ".xz": lzma.open}
 
+DIED = "6"  # a discharge status
 SEXES = {"1": "male", "2": "female"}
 RACES = {
     "1": "white",
@@ -77,7 +79,7 @@ def read(db: Connection, source: FileSource, scratch: Path) -> Extract:
             if(line[4] = '1', line[5:6]::INTEGER, 0) AS age,
             {translated("line[7]", SEXES)} AS sex, {translated("line[8]", RACES)} AS race,
             {translated("line[142]", ADMISSION_TYPES)} AS admission_type,
-            {translated("line[143:144]", ADMISSION_SOURCES)} AS admission_source
+            {translated("line[143:144]", ADMISSION_SOURCES)} AS admission_source, line[12] = '{DIED}' AS died
         FROM survey"""
     diagnoses = """
         SELECT id AS admission_id, rtrim(substr(line, if(rank = 0, 145, 23 + 5 * rank), 5), '- ') AS code,
@@ -86,7 +88,8 @@ def read(db: Connection, source: FileSource, scratch: Path) -> Extract:
     procedures = """
         SELECT id AS admission_id, rtrim(substr(line, 103 + 4 * place, 4), '- ') AS code, 'icd9' AS system
         FROM survey, range(8) places(place) WHERE code != ''"""
-    queries = {"admissions": admissions, "diagnoses": diagnoses, "procedures": procedures}
+    deaths = f"SELECT admission_id, discharge_time AS time, '{DEATH}' AS name FROM ({admissions}) WHERE died"
+    queries = {"admissions": admissions, "diagnoses": diagnoses, "procedures": procedures, "events": deaths}
     return Extract({table: partial(Input, sql) for table, sql in queries.items()}, "none", NOTES)
 
 

@@ -6,9 +6,10 @@ from pathlib import Path
 from wardrisk.database import Connection
 from wardrisk.settings.source import FileSource
 from wardrisk.sources import charting
-from wardrisk.sources.data_model import DataModel, first_match, translated
-from wardrisk.sources.extract import Extract, Input
+from wardrisk.sources.data_model import DataModel, first_match, number_or_bound, translated
+from wardrisk.sources.inputs import Extract, Input
 from wardrisk.sources.reading.folders import existing_folder, find_tables, require
+from wardrisk.sources.schema import DEATH
 
 _EVENT = "person_id visit_occurrence_id"
 # Where two names are given, the first is version 5.4's and the second 5.3's.
@@ -19,7 +20,9 @@ COLUMNS = {
     "race_concept_id race_source_value?",
     "care_site": "care_site_id care_site_name",
     "visit_occurrence": f"{_EVENT} visit_concept_id visit_type_concept_id? visit_start_date visit_start_datetime? "
-    "visit_end_date visit_end_datetime? admitted_from_source_value|admitting_source_value?",
+    "visit_end_date visit_end_datetime? admitted_from_source_value|admitting_source_value? "
+    "discharged_to_concept_id|discharge_to_concept_id?",
+    "death": "person_id death_date death_datetime?",
     "visit_detail": f"{_EVENT} visit_detail_concept_id care_site_id? visit_detail_start_date "
     "visit_detail_start_datetime? visit_detail_end_date visit_detail_end_datetime?",
     "condition_occurrence": f"{_EVENT} condition_concept_id condition_type_concept_id condition_status_concept_id? "
@@ -29,7 +32,8 @@ COLUMNS = {
     "drug_exposure": f"{_EVENT} drug_concept_id drug_exposure_start_date drug_exposure_start_datetime? "
     "drug_source_concept_id? drug_source_value? route_concept_id? route_source_value?",
     "measurement": f"{_EVENT} measurement_concept_id measurement_date measurement_datetime? value_as_number? "
-    "value_as_concept_id? value_source_value? range_low? range_high? measurement_source_value?",
+    "value_as_concept_id? value_source_value? range_low? range_high? measurement_source_value? "
+    "operator_concept_id? unit_concept_id? unit_source_value?",
     "observation": f"{_EVENT} observation_concept_id observation_date observation_datetime? value_as_number? "
     "value_as_concept_id? value_as_string? observation_source_concept_id?",
 }
@@ -40,6 +44,8 @@ MIMIC_INPATIENT = (
 )
 INTENSIVE_CARE = "'32037', '581379', '4148981', '40481392', '4305366', '4149943', '763903'"
 STILL_A_PATIENT = "'32220'"
+PATIENT_DIED = "'4216643'"
+COMPARISONS = {"4171756": "<", "4171754": "<=", "4172704": ">", "4171755": ">="}
 SEXES = {"8507": "male", "8532": "female"}
 RANKS = {"32890": 0, "32901": 0, "32902": 1, "32903": 1}  # by status
 RANKS_BY_TYPE = dict.fromkeys(("44786627", "38000183", "38000184", "38000199", "38000200"), 1)  # before 2020
@@ -145,23 +151,43 @@ FINDINGS = f"""
     WITH findings AS (
         SELECT person_id, visit_occurrence_id, measurement_concept_id AS concept, {_time("measurement")} AS time,
             value_as_number, value_as_concept_id, value_source_value AS words, range_low, range_high,
-            measurement_source_value AS written, true AS measured
+            measurement_source_value AS written, true AS measured, operator_concept_id, unit_concept_id,
+            unit_source_value
         FROM src_measurement
         UNION ALL
         SELECT person_id, visit_occurrence_id, observation_concept_id, {_time("observation")},
-            value_as_number, value_as_concept_id, value_as_string, NULL, NULL, NULL, false
+            value_as_number, value_as_concept_id, value_as_string, NULL, NULL, NULL, false, NULL, NULL, NULL
         FROM src_observation)
     SELECT {_STAY}, time, NULL::VARCHAR AS result_time, NULL::VARCHAR AS left_out,
         coalesce({translated("concept", VITALS)}, test.item, if(measured, 'labs', NULL)) AS item,
-        coalesce(test.name, written, concept) AS name, value_as_number AS number, range_low, range_high,
+        coalesce(test.name, written, concept) AS name, range_low, range_high,
+        coalesce({translated("operator_concept_id", COMPARISONS)} || value_as_number,
+            {number_or_bound("value_as_number", "words")}) AS number,
+        coalesce(unit.code, unit_source_value) AS units,
         coalesce({translated("value_as_concept_id", RESULTS)}, answer.name, words) AS text
     FROM findings {_VISIT} {_named("concept", "test")} {_named("value_as_concept_id", "answer")}
+    {_named("unit_concept_id", "unit")}
     WHERE measured OR test.item NOTNULL"""
-LABS = """SELECT admission_id, patient_id, time, name, number AS value, range_low AS ref_low, range_high AS ref_high,
+LABS = """SELECT admission_id, patient_id, time, name, number AS value, units,
+    range_low AS ref_low, range_high AS ref_high,
     if(lower(text) IN ('high', 'low', 'abnormal', 'normal'), text, NULL) AS flag
     FROM src_findings WHERE item = 'labs'"""
 MICROBIOLOGY = """SELECT admission_id, patient_id, time, name AS test, text AS result
     FROM src_findings WHERE item = 'microbiology'"""
+# A death after a patient was discharged alive is no event of the stay.
+DEATHS = f"""
+    WITH deaths AS (SELECT person_id, min({_time("death")}) AS died FROM src_death GROUP BY 1),
+    stays AS (
+        SELECT *, {_time("visit_start")} AS admitted, {_time("visit_end")} AS left_at,
+            try_cast(died AS TIMESTAMP) AS death_time, try_cast(left_at AS TIMESTAMP) AS discharge_time,
+            left_at ISNULL OR visit_type_concept_id IS NOT DISTINCT FROM {STILL_A_PATIENT} AS is_open
+        FROM src_visits LEFT JOIN deaths USING (person_id) WHERE inpatient)
+    SELECT visit_occurrence_id AS admission_id, '{DEATH}' AS name, CASE
+        WHEN death_time::DATE = discharge_time::DATE AND (NOT contains(died, ':') OR NOT contains(left_at, ':'))
+            THEN if(contains(died, ':'), died, left_at)
+        WHEN death_time >= try_cast(admitted AS TIMESTAMP) AND (is_open OR death_time <= discharge_time) THEN died
+        WHEN discharged_to_concept_id = {PATIENT_DIED} THEN left_at END AS time
+    FROM stays WHERE time NOTNULL"""
 
 
 def files(source: FileSource) -> dict[str, Path]:
@@ -185,6 +211,7 @@ def read(db: Connection, source: FileSource, scratch: Path) -> Extract:
         "diagnoses": model.later(DIAGNOSES, "condition_occurrence", "observation", "procedure_occurrence"),
         "procedures": model.later(PROCEDURES, "procedure_occurrence"),
         "medications": model.later(MEDICATIONS, "drug_exposure"),
+        "events": model.later(DEATHS, "visits", "death"),
     }
     tables |= {table: partial(_found, model, sql) for table, sql in findings.items()}
     return Extract(tables, notes=NOTES, derived=True)

@@ -8,6 +8,7 @@ from wardrisk.database import Connection, literal
 from wardrisk.files import read_typed
 
 SYNTHETIC_PREFIX = "SIM-"  # begins every simulated identifier, so that the label survives any copy or filter
+DEATH = "death"  # the name of the event
 
 _MEASUREMENT = {
     "admission_id": "VARCHAR",
@@ -15,6 +16,8 @@ _MEASUREMENT = {
     "name": "VARCHAR",
     "value": "DOUBLE",
     "flag": "VARCHAR",  # high, low, critical, abnormal (direction unknown), or null
+    "units": "VARCHAR",  # one spelling for each unit, or null
+    "censored": "VARCHAR",  # < or > where `value` is only a bound, or null
     "known_at": "TIMESTAMP",
 }
 BRADEN_SUBSCALES = ("sensory", "moisture", "activity", "mobility", "nutrition", "friction")
@@ -51,7 +54,8 @@ COLUMNS: dict[str, dict[str, str]] = {
         "code": "VARCHAR",
         "system": "VARCHAR",
         "rank": "INTEGER",  # 1 is the principal diagnosis and 0 the admitting one
-        "present_on_admission": "BOOLEAN",
+        "present_on_admission": "BOOLEAN",  # null where it is not known
+        "undetermined_on_admission": "BOOLEAN",  # the flag W: the clinician could not tell whether it was present
         "known_at": "TIMESTAMP",  # null while the stay is open
     },
     "procedures": {
@@ -88,6 +92,14 @@ COLUMNS: dict[str, dict[str, str]] = {
         "time": "TIMESTAMP",
         "test": "VARCHAR",
         "result": "VARCHAR",  # null while pending
+        "specimen_id": "VARCHAR",  # shared by the tests of one specimen, or null
+        "known_at": "TIMESTAMP",
+    },
+    "events": {
+        "admission_id": "VARCHAR",
+        "time": "TIMESTAMP",
+        "name": "VARCHAR",
+        "value": "DOUBLE",
         "known_at": "TIMESTAMP",
     },
 }
@@ -115,12 +127,16 @@ def read_provenance(folder: Path) -> Provenance:
 
 
 def open_tables(db: Connection, folder: Path) -> Provenance:
-    """Give `db` a view of each cleaned table in `folder`, empty where the source has no such table."""
+    """Give `db` a view of each cleaned table in `folder`, empty where the source has no such table.
+
+    A column that an earlier version did not store is null.
+    """
     provenance = read_provenance(folder)
     for table, columns in COLUMNS.items():
+        rows, stored = "LIMIT 0", []
         if table in provenance.tables:
             rows = f"FROM read_parquet({literal(folder / f'{table}.parquet')})"
-        else:
-            rows = "SELECT " + ", ".join(f'NULL::{kind} AS "{name}"' for name, kind in columns.items()) + " LIMIT 0"
-        db.execute(f"CREATE OR REPLACE VIEW {table} AS {rows}")
+            stored = db.sql(rows).columns
+        values = (f'"{name}"' if name in stored else f'NULL::{kind} AS "{name}"' for name, kind in columns.items())
+        db.execute(f"CREATE OR REPLACE VIEW {table} AS SELECT {', '.join(values)} {rows}")
     return provenance

@@ -6,7 +6,7 @@ from pathlib import Path
 from wardrisk.database import Connection
 from wardrisk.errors import InputError
 from wardrisk.settings.source import FileSource
-from wardrisk.sources.extract import KINDS, REQUIRED, Extract, Input
+from wardrisk.sources.inputs import KINDS, REQUIRED, Extract, Input
 from wardrisk.sources.reading.folders import existing_folder, find_tables, require
 from wardrisk.sources.reading.sheets import open_sheet
 

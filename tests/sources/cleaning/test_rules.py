@@ -174,3 +174,60 @@ def test_a_specimen_dated_on_the_day_of_discharge_belongs_to_the_stay(cleaned):
 def test_a_discharge_at_the_end_of_time_is_an_open_stay(cleaned):
     read = cleaned(admissions="admission_id,patient_id,admit_time,discharge_time,age\nA1,P1,2024-03-01,9999-12-31,70\n")
     assert read.column("SELECT discharge_time FROM admissions") == [None]
+
+
+def test_a_bound_raises_only_the_flag_that_it_proves(cleaned):
+    cases = {
+        "<0.10,,0.04": (0.1, "<", None),
+        ">60,90,": (60, ">", None),
+        "<3.5,3.5,5": (3.5, "<", "low"),
+        "<=3.5,3.5,5": (3.5, "<", None),
+        "> 5,3.5,5": (5, ">", "high"),
+        "Greater than 1.035,1,1.03": (1.035, ">", "high"),
+        "0.10,,0.04": (0.1, None, "high"),
+    }
+    rows = "".join(f"A1,2024-03-02 07:{minute:02},test,{case}\n" for minute, case in enumerate(cases))
+    read = cleaned(labs="admission_id,time,name,value,ref_low,ref_high\n" + rows)
+
+    assert read.rows("SELECT value, censored, flag FROM labs") == list(cases.values())
+
+
+def test_each_unit_has_one_spelling_wherever_it_is_written(cleaned):
+    cases = {
+        "glucose,90,MG/DL": (90, "mg/dL"),
+        "glucose,90 mg/dl,": (90, "mg/dL"),
+        "glucose,5mmol/L,mg/dL": (5, "mmol/L"),
+        "glucose,3 L,": (3, None),
+        "glucose,3 haemolysed,N/A": (3, None),
+        "wbc,7,10³/µL": (7, "10^9/L"),
+        "temp,98.6,": (98.6, "°F"),
+        "temp,37,": (37, "°C"),
+        "temp,37.5°C,": (37.5, "°C"),
+    }
+    rows = "".join(f"A1,2024-03-02 07:{minute:02},{case}\n" for minute, case in enumerate(cases))
+    read = cleaned(vitals="admission_id,time,name,value,units\n" + rows)
+
+    assert read.rows("SELECT value, units FROM vitals") == list(cases.values())
+
+
+def test_an_event_is_known_after_its_delay_and_a_dated_death_ends_its_stay(cleaned):
+    read = cleaned(
+        events="admission_id,time,name,value\nA1,2024-03-02 07:00,SOFA,4\nA1,2024-03-15,Death,\n",
+        settings={"delays": Delays(events="1h")},
+    )
+    assert read.rows("SELECT name, time, value, known_at FROM events") == [
+        ("sofa", "2024-03-02 07:00:00", 4, "2024-03-02 08:00:00"),
+        ("death", "2024-03-15 10:30:00", None, "2024-03-16 00:59:59"),
+    ]
+
+
+def test_a_specimen_keeps_its_number_and_the_flag_w_is_kept_apart(cleaned):
+    read = cleaned(
+        microbiology="admission_id,time,test,result,specimen_id\nA1,2024-03-02 07:00,pcr,positive, 0071\n",
+        diagnoses="admission_id,code,system,present_on_admission\nA1,L89150,icd10,W\nA1,L89151,icd10,U\n",
+    )
+    assert read.column("SELECT specimen_id FROM microbiology") == ["0071"]
+    assert read.rows("SELECT present_on_admission, undetermined_on_admission FROM diagnoses") == [
+        (None, True),
+        (None, False),
+    ]

@@ -51,7 +51,7 @@ SAVED_AS = {
     "padding and capitals": {" Labs .csv": LABS.upper().replace(",", " , ").replace("ADMISSION_ID", "Admission ID")},
     "a title and empty rows": {"labs.csv": "Lab export, by name\n\n" + LABS.replace("\nA2", "\n,,,,\n  \n\nA2")},
     "NULL and NA": {"labs.csv": LABS.replace("1250,", "1250,NULL").replace("WBC,", "WBC,NA")},
-    "a limit, a unit and thousands": {"labs.csv": LABS.replace("8.5", "<8.5 g/dL").replace("1250", '"1,250"')},
+    "thousands": {"labs.csv": LABS.replace("1250", '"1,250"')},
     "another order, another column": {
         "labs.csv": "".join(f"x,{row}\n" for row in LABS.split("\n")[:1] + LABS.split("\n")[3:0:-1])
     },

@@ -7,15 +7,16 @@ from dataclasses import dataclass, field
 
 from wardrisk.settings.duration import duration
 from wardrisk.settings.source import Delays
-from wardrisk.sources.cleaning.vital_signs import FAHRENHEIT, normal_ranges
-from wardrisk.sources.schema import BRADEN_SUBSCALES
+from wardrisk.sources.cleaning.vital_signs import NORMAL_FAHRENHEIT, normal_ranges
+from wardrisk.sources.reading.units import CELSIUS, FAHRENHEIT
+from wardrisk.sources.schema import BRADEN_SUBSCALES, DEATH
 
 MARGIN = "INTERVAL 24 HOUR"  # before admission (the emergency department) and after discharge (late charting)
 FLAG = "ENUM('abnormal', 'critical', 'high', 'low')"
 
 
 @dataclass(frozen=True)
-class Rule:
+class RowRule:
     words: str
     when: str
     expected: bool = False  # true of sound extracts too, so it does not count towards source.max_loss
@@ -24,26 +25,26 @@ class Rule:
 @dataclass
 class Cleaning:
     rows: str  # a query
-    set_aside: list[Rule]  # the first that holds takes the row
+    set_aside: list[RowRule]  # the first that holds takes the row
     values: dict[str, str] = field(default_factory=dict)  # the cleaned columns that `rows` does not have as they are
-    corrected: list[Rule] = field(default_factory=list)
+    corrected: list[RowRule] = field(default_factory=list)
 
 
-_STAY_SET_ASIDE = Rule("its stay was set aside", "stay ISNULL AND of_set_aside_stay", expected=True)
-_NO_STAY = Rule("of no known stay", "stay ISNULL")
+_STAY_SET_ASIDE = RowRule("its stay was set aside", "stay ISNULL AND of_set_aside_stay", expected=True)
+_NO_STAY = RowRule("of no known stay", "stay ISNULL")
 _OUTSIDE = f"time_end < admit_time - {MARGIN} OR time > discharge_time + {MARGIN}"
 _NOT_IN_HOSPITAL = "stay ISNULL AND patient NOTNULL AND (admission_id ISNULL OR known_patient)"
-_NO_TIME = Rule("no time", "time ISNULL")
+_NO_TIME = RowRule("no time", "time ISNULL")
 _PLACED = [
     _STAY_SET_ASIDE,
-    Rule("the patient was not in hospital", f"time NOTNULL AND {_NOT_IN_HOSPITAL}", expected=True),
+    RowRule("the patient was not in hospital", f"time NOTNULL AND {_NOT_IN_HOSPITAL}", expected=True),
     _NO_STAY,
-    Rule("over 24 h outside its stay", _OUTSIDE),
+    RowRule("over 24 h outside its stay", _OUTSIDE),
 ]
-_NO_NAME = Rule("no name", "name ISNULL")
-_NO_CODE = Rule("no code or coding system", "code ISNULL OR system ISNULL")
-_EARLY_RESULT = Rule("reported before it was collected: the usual delay applies", "result_time_end < time")
-_BY_PATIENT = Rule("given its stay by patient and time", "by_patient AND stay NOTNULL")
+_NO_NAME = RowRule("no name", "name ISNULL")
+_NO_CODE = RowRule("no code or coding system", "code ISNULL OR system ISNULL")
+_EARLY_RESULT = RowRule("reported before it was collected: the usual delay applies", "result_time_end < time")
+_BY_PATIENT = RowRule("given its stay by patient and time", "by_patient AND stay NOTNULL")
 _CORRECTED = [_BY_PATIENT, _EARLY_RESULT]
 
 _STAY = "stays.stay, admit_time, discharge_time"
@@ -103,16 +104,16 @@ def admissions() -> Cleaning:
             FROM checked)
         SELECT *, unnest(range(copies)) FROM ordered"""
     set_aside = [
-        Rule("no admission or patient number", "admission_id ISNULL OR patient_id ISNULL"),
-        Rule("no admission time", "admit_time ISNULL"),
-        Rule("conflicting rows for one admission", "conflicting"),
-        Rule("discharged before admission", "NOT possible"),
-        Rule("age under 0 or over 120", "age NOT BETWEEN 0 AND 120"),
-        Rule("began during an earlier stay of the patient", "admit_time_end < in_hospital_until"),
+        RowRule("no admission or patient number", "admission_id ISNULL OR patient_id ISNULL"),
+        RowRule("no admission time", "admit_time ISNULL"),
+        RowRule("conflicting rows for one admission", "conflicting"),
+        RowRule("discharged before admission", "NOT possible"),
+        RowRule("age under 0 or over 120", "age NOT BETWEEN 0 AND 120"),
+        RowRule("began during an earlier stay of the patient", "admit_time_end < in_hospital_until"),
     ]
     # A date alone counts from the end of its day, so that no index time comes early.
     values = {"admit_time": "least(admit_time_end, discharge_time_end)", "discharge_time": "discharge_time_end"}
-    return Cleaning(rows, set_aside, values, [Rule("a discharge over 20 years on: the stay is open", "placeholder")])
+    return Cleaning(rows, set_aside, values, [RowRule("a discharge over 20 years on: the stay is open", "placeholder")])
 
 
 def locations() -> Cleaning:
@@ -122,11 +123,11 @@ def locations() -> Cleaning:
             PARTITION BY stay ORDER BY start_time_end GROUPS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING) AS next_move
         FROM ({_WITH_STAY})"""
     set_aside = [
-        Rule("no unit or start time", "unit ISNULL OR start_time ISNULL"),
+        RowRule("no unit or start time", "unit ISNULL OR start_time ISNULL"),
         _STAY_SET_ASIDE,
         _NO_STAY,
-        Rule("ended before it began", "end_time_end < start_time"),
-        Rule("over 24 h outside its stay", f"start_time > discharge_time + {MARGIN}"),
+        RowRule("ended before it began", "end_time_end < start_time"),
+        RowRule("over 24 h outside its stay", f"start_time > discharge_time + {MARGIN}"),
     ]
     end = "coalesce(end_time_end, next_move, discharge_time)"
     values = {
@@ -134,12 +135,16 @@ def locations() -> Cleaning:
         "end_time": f"if({end} < start_time_end, start_time_end, {end})",
         "icu": "coalesce(icu = 'yes', false)",
     }
-    closed = Rule("no end time: it ends at the next move or at discharge", f"end_time ISNULL AND {end} NOTNULL")
+    closed = RowRule("no end time: it ends at the next move or at discharge", f"end_time ISNULL AND {end} NOTNULL")
     return Cleaning(rows, set_aside, values, [closed])
 
 
 def diagnoses() -> Cleaning:
-    values = {"rank": "rank::VARCHAR::INTEGER", "present_on_admission": "present_on_admission = 'yes'"}
+    values = {
+        "rank": "rank::VARCHAR::INTEGER",
+        "present_on_admission": "CASE present_on_admission::VARCHAR WHEN 'yes' THEN true WHEN 'no' THEN false END",
+        "undetermined_on_admission": "coalesce(present_on_admission = 'undetermined', false)",
+    }
     return Cleaning(_WITH_STAY, [_NO_CODE, _STAY_SET_ASIDE, _NO_STAY], values)
 
 
@@ -152,10 +157,14 @@ def medications() -> Cleaning:
 
 
 def _measurements(rows: str, low: str, high: str) -> Cleaning:
+    # A bound raises only a flag that it proves: "<0.10" is never high, and is low if normal begins at 0.10 or more.
+    above = f"CASE coalesce(comparison, '>=') WHEN '>=' THEN value > {high} WHEN '>' THEN value >= {high} END"
+    below = f"CASE coalesce(comparison, '<=') WHEN '<=' THEN value < {low} WHEN '<' THEN value <= {low} END"
     flag = f"""CASE WHEN flag = 'normal' THEN NULL WHEN flag != 'abnormal' THEN flag::VARCHAR::{FLAG}
-        WHEN value > {high} THEN 'high'::{FLAG} WHEN value < {low} THEN 'low'::{FLAG} ELSE flag::VARCHAR::{FLAG} END"""
-    in_words = Rule("the value is not a number: only its flag counts", "value_in_words")
-    return Cleaning(rows, [_NO_NAME, _NO_TIME, *_PLACED], {"flag": flag}, [*_CORRECTED, in_words])
+        WHEN {above} THEN 'high'::{FLAG} WHEN {below} THEN 'low'::{FLAG} ELSE flag::VARCHAR::{FLAG} END"""
+    in_words = RowRule("the value is not a number: only its flag counts", "value_in_words")
+    values = {"flag": flag, "censored": "comparison[1]::ENUM('<', '>')"}
+    return Cleaning(rows, [_NO_NAME, _NO_TIME, *_PLACED], values, [*_CORRECTED, in_words])
 
 
 def labs() -> Cleaning:
@@ -164,24 +173,28 @@ def labs() -> Cleaning:
 
 def vitals() -> Cleaning:
     ranges = normal_ranges("SELECT DISTINCT name FROM typed")
-    rows = f"FROM ({_WITH_STAY_OR_PATIENT}) LEFT JOIN ({ranges}) USING (name)"
+    # A temperature without a unit shows its scale by its size.
+    rows = f"""
+        SELECT * REPLACE (CASE WHEN units NOTNULL OR temperature IS NOT TRUE OR value ISNULL THEN units
+            WHEN value > 50 THEN '{FAHRENHEIT}' ELSE '{CELSIUS}' END AS units)
+        FROM ({_WITH_STAY_OR_PATIENT}) LEFT JOIN ({ranges}) USING (name)"""
     low, high = (
         f"CASE WHEN ref_low NOTNULL OR ref_high NOTNULL THEN ref_{end} "
-        f"WHEN temperature AND value > 50 THEN {fahrenheit} ELSE {end} END"
-        for end, fahrenheit in zip(("low", "high"), FAHRENHEIT, strict=True)
+        f"WHEN temperature AND value > 50 THEN {fahrenheit} WHEN units IN ('ratio', 'kPa') THEN NULL ELSE {end} END"
+        for end, fahrenheit in zip(("low", "high"), NORMAL_FAHRENHEIT, strict=True)
     )
     return _measurements(rows, low, high)
 
 
 def braden() -> Cleaning:
     scales = (f"{name} NOT IN (1, 2, 3{'' if name == 'friction' else ', 4'})" for name in BRADEN_SUBSCALES)
-    empty = Rule("no score", f"coalesce({', '.join(BRADEN_SUBSCALES)}) ISNULL", expected=True)
-    impossible = Rule("a score outside its scale", " OR ".join(scales))
+    empty = RowRule("no score", f"coalesce({', '.join(BRADEN_SUBSCALES)}) ISNULL", expected=True)
+    impossible = RowRule("a score outside its scale", " OR ".join(scales))
     return Cleaning(_WITH_STAY_OR_PATIENT, [empty, impossible, _NO_TIME, *_PLACED], corrected=_CORRECTED)
 
 
 def wounds() -> Cleaning:
-    intact = Rule("charted as no pressure injury", "stage = 'none'", expected=True)
+    intact = RowRule("charted as no pressure injury", "stage = 'none'", expected=True)
     return Cleaning(_WITH_STAY_OR_PATIENT, [intact, _NO_TIME, *_PLACED], corrected=_CORRECTED)
 
 
@@ -189,17 +202,24 @@ def microbiology() -> Cleaning:
     """A known patient's test is kept even outside any stay, since an earlier positive is history."""
     rows = f"SELECT *, stay ISNULL OR {_OUTSIDE} AS outside FROM ({_WITH_STAY_OR_PATIENT})"
     set_aside = [
-        Rule("no test name", "test ISNULL"),
+        RowRule("no test name", "test ISNULL"),
         _NO_TIME,
-        Rule("its stay was set aside", "NOT known_patient AND of_set_aside_stay", expected=True),
-        Rule(
+        RowRule("its stay was set aside", "NOT known_patient AND of_set_aside_stay", expected=True),
+        RowRule(
             "of a patient with no stay", "NOT known_patient AND patient NOTNULL AND admission_id ISNULL", expected=True
         ),
-        Rule("of no known stay", "NOT known_patient"),
+        RowRule("of no known stay", "NOT known_patient"),
     ]
     values = {"admission_id": "if(outside, NULL, stay)", "patient_id": "patient"}
-    history = Rule("outside any stay: kept as the patient's history", "outside")
+    history = RowRule("outside any stay: kept as the patient's history", "outside")
     return Cleaning(rows, set_aside, values, [*_CORRECTED, history])
+
+
+def events() -> Cleaning:
+    """A death that has only a date, and falls on the day of discharge, is what ended the stay."""
+    ended_stay = f"name = '{DEATH}' AND discharge_time BETWEEN time AND time_end"
+    values = {"time": f"if({ended_stay}, discharge_time, time)"}
+    return Cleaning(_WITH_STAY_OR_PATIENT, [_NO_NAME, _NO_TIME, *_PLACED], values, _CORRECTED)
 
 
 CLEANINGS = {
@@ -215,5 +235,6 @@ CLEANINGS = {
         braden,
         wounds,
         microbiology,
+        events,
     )
 }

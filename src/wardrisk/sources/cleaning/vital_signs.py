@@ -7,12 +7,12 @@ NORMAL = {
     r"heart rate|pulse|pulse rate|hr": (60, 100),
     r"respiratory rate|respirations?|resp rate|resp|rr": (12, 20),
     r"spo2|sao2|(oxygen|o2) sat(uration)?( .*)?|pulse oximetry": (92, 100),
-    r"sbp|systolic|systolic (bp|blood pressure)|(bp|blood pressure) systolic": (90, 140),
-    r"dbp|diastolic|diastolic (bp|blood pressure)|(bp|blood pressure) diastolic": (60, 90),
+    r"sbp|systolic|systolic (bp|(blood )?pressure)|(bp|blood pressure) systolic": (90, 140),
+    r"dbp|diastolic|diastolic (bp|(blood )?pressure)|(bp|blood pressure) diastolic": (60, 90),
     r"map|mean (arterial|blood) pressure|mean bp|(bp|blood pressure) mean": (65, 110),
     r"(body )?temp(erature)?( (c|f|celsius|fahrenheit))?": (36, 38),
 }
-FAHRENHEIT = (96.8, 100.4)  # no living patient is over 50 in Celsius, or under it in Fahrenheit
+NORMAL_FAHRENHEIT = (96.8, 100.4)  # no living patient is over 50 in Celsius, or under it in Fahrenheit
 
 
 def normal_ranges(names: str) -> str:

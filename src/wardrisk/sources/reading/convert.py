@@ -1,7 +1,7 @@
 """From an input table's query to typed columns. What the first pass leaves is read once for each distinct text."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
@@ -9,12 +9,12 @@ from typing import NoReturn
 
 from wardrisk.database import Connection, literal
 from wardrisk.errors import InputError
-from wardrisk.sources.extract import KINDS, Input
-from wardrisk.sources.reading import numbers, times, words
+from wardrisk.sources.inputs import KINDS, NUMBERS, Input
+from wardrisk.sources.reading import numbers, times, units, words
 from wardrisk.sources.reading.staging import stage
 
 MAX_SPELLINGS = 2_000_000  # distinct texts in a column
-NUMBERS = ("number", "reading")  # a reading may be words, such as "clotted"
+READERS = words.READERS | {"units": units.units}
 
 
 @dataclass
@@ -22,7 +22,8 @@ class Converter:
     """Makes the view `typed` of one table at a time.
 
     A time column X comes with X_end, which differs where only the date is given: it is that day's last second.
-    A column of readings comes with X_in_words.
+    A column of readings comes with X_in_words. The column `value` also comes with `comparison`, for a text such as
+    "<0.1", and with `units` taken from a text such as "0.5 mg/dL".
     """
 
     db: Connection
@@ -32,18 +33,20 @@ class Converter:
     def convert(self, table: str, given: Input, since: datetime | None = None) -> None:
         stage(self.db, table, given, since, plain_numbers=self.decimal != "comma")
         texts = self._texts(table)
+        mark: str | None = self.decimal or "point"
         if self.decimal is None and any("," in text and numbers.meanings(text) for text in _of_numbers(table, texts)):
             stage(self.db, table, given, since, plain_numbers=False)  # beside 0,5 the value 1.250 is over a thousand
             texts = self._texts(table)
-        marks = numbers.marks_shown(_of_numbers(table, texts))
-        mark = self.decimal or (marks.pop() if len(marks) == 1 else None)
+            marks = numbers.marks_shown(_of_numbers(table, texts))
+            mark = marks.pop() if len(marks) == 1 else None
         timed = self._read_times(table, given)
         if table == "admissions":
             self._check_identifiers(given)
 
         columns, joins = ["left_out", "period" if table == "admissions" else "stay"], []
+        meanings: dict[str, dict] = {}
         for column, kind in KINDS[table].items():
-            value = "NULL::VARCHAR" if kind in words.READERS else f"staged.{column}"
+            value = "NULL::VARCHAR" if kind in READERS else f"staged.{column}"
             if kind == "time":
                 date_only = "false"
                 if column in timed:
@@ -53,13 +56,21 @@ class Converter:
                     value = f"if({value} < '2900-01-01', {value}, NULL)"
                 columns.append(f"if({date_only}, {value} + INTERVAL 86399 SECOND, {value}) AS {column}_end")
             elif texts.get(column):
-                read = words.READERS.get(kind) or partial(numbers.number, mark=mark, words_allowed=kind == "reading")
-                self._look_up(table, given, column, texts[column], read)
+                read = READERS.get(kind) or partial(numbers.reading, mark=mark, words_allowed=kind == "reading")
+                meanings[column] = _read_each(given, column, texts[column], read)
+                if kind in NUMBERS:
+                    self._add_number_lookup(column, meanings[column])
+                else:
+                    self._add_word_lookup(column, meanings[column])
                 joins.append(f"LEFT JOIN {column}_lookup ON {column}_lookup.raw = {column}_text")
                 value = f"coalesce({value}, {column}_lookup.value)" if kind in NUMBERS else f"{column}_lookup.value"
             if kind == "reading":
                 unread = f"coalesce({column}_lookup.unread, false)" if texts[column] else "false"
                 columns.append(f"{unread} AS {column}_in_words")
+            if column == "value":
+                columns.append(f"{'value_lookup.comparison' if texts[column] else 'NULL::VARCHAR'} AS comparison")
+            if column == "units":
+                value = _units(value, meanings.get("units", {}).values(), meanings.get("value", {}).values())
             columns.append(f"{value} AS {column}")
         self.db.execute(f"CREATE OR REPLACE VIEW typed AS SELECT {', '.join(columns)} FROM staged {' '.join(joins)}")
 
@@ -86,23 +97,23 @@ class Converter:
                 )
         return texts
 
-    def _look_up(self, table: str, given: Input, column: str, texts: Iterable[str], read: Callable) -> None:
-        """Make a table of what each text means. Words become an enumeration in order, which sorts as a small number."""
-        meanings = {}
-        for text in sorted(texts):
-            try:
-                meanings[text] = read(text)
-            except words.Unreadable as advice:
-                _refuse(given, column, text, str(advice))
-        kind = "DOUBLE"
-        if KINDS[table][column] not in NUMBERS:
-            kind = f"ENUM({', '.join(map(literal, sorted({meaning or '' for meaning in meanings.values()})))})"
+    def _add_word_lookup(self, column: str, meanings: Mapping[str, str | None]) -> None:
+        rows = [{"raw": text, "value": meaning} for text, meaning in meanings.items()]
+        self._add_lookup(column, rows, {"raw": "VARCHAR", "value": enumeration(meanings.values())})
+
+    def _add_number_lookup(self, column: str, readings: Mapping[str, numbers.Reading]) -> None:
         rows = [
-            {"raw": text, "value": value, "unread": value is None and bool(words.word(text))}
-            for text, value in meanings.items()
+            {"raw": text, "unread": reading.value is None and bool(words.word(text)), **reading._asdict()}
+            for text, reading in readings.items()
         ]
-        shape = literal(json.dumps([{"raw": "VARCHAR", "value": "VARCHAR", "unread": "BOOLEAN"}]))
-        self.db.execute(f"""CREATE OR REPLACE TABLE {column}_lookup AS SELECT raw, value::{kind} AS value, unread
+        types = {"raw": "VARCHAR", "value": "DOUBLE", "unread": "BOOLEAN", "comparison": "VARCHAR", "units": "VARCHAR"}
+        self._add_lookup(column, rows, types)
+
+    def _add_lookup(self, column: str, rows: list[dict], types: dict[str, str]) -> None:
+        """Make a table of what each text of a column means."""
+        shape = literal(json.dumps([dict.fromkeys(types, "VARCHAR")]))
+        columns = ", ".join(f"{name}::{kind} AS {name}" for name, kind in types.items())
+        self.db.execute(f"""CREATE OR REPLACE TABLE {column}_lookup AS SELECT {columns}
             FROM (SELECT unnest(from_json({literal(json.dumps(rows))}, {shape}), recursive := true))""")
 
     def _read_times(self, table: str, given: Input) -> list[str]:
@@ -146,6 +157,28 @@ class Converter:
                 )
         offsets = db.sql("SELECT DISTINCT utc_offset FROM times WHERE value NOTNULL AND NOT date_only").fetchall()
         clock.offsets.update(offset for (offset,) in offsets)
+
+
+def enumeration(words: Iterable[str | None]) -> str:
+    """SQL for a type that holds these words in order. It is stored and sorted as a small number."""
+    return f"ENUM({', '.join(map(literal, sorted({word or '' for word in words})))})"
+
+
+def _units(column: str, in_column: Iterable[str | None], readings: Iterable[numbers.Reading]) -> str:
+    """SQL for the unit that is written with the value, or else in the column of units."""
+    with_values = {reading.units for reading in readings} - {None}
+    kind = enumeration([*in_column, *with_values, units.CELSIUS, units.FAHRENHEIT])
+    return f"coalesce(value_lookup.units::{kind}, {column}::{kind})" if with_values else f"{column}::{kind}"
+
+
+def _read_each(given: Input, column: str, texts: Iterable[str], read: Callable) -> dict:
+    meanings = {}
+    for text in sorted(texts):
+        try:
+            meanings[text] = read(text)
+        except words.Unreadable as advice:
+            _refuse(given, column, text, str(advice))
+    return meanings
 
 
 def _of_numbers(table: str, texts: dict[str, list[str]]) -> list[str]:

@@ -6,7 +6,7 @@ import duckdb
 
 from wardrisk.database import Connection, literal
 from wardrisk.errors import InputError
-from wardrisk.sources.extract import KINDS, Input
+from wardrisk.sources.inputs import KINDS, NUMBERS, Input
 from wardrisk.sources.reading import times, words
 
 MAX_ROWS = 500_000_000
@@ -42,9 +42,11 @@ def stage(db: Connection, table: str, given: Input, since: datetime | None, *, p
     at_once, columns = ["*"], ["stay", "left_out::VARCHAR AS left_out"]
     for column, kind in kinds.items():
         text = f"{column}::VARCHAR"
-        if kind == "id":
+        if column == "specimen_id":
+            columns.append(f"{identifier(text)} AS {column}")
+        elif kind == "id":
             columns.append(f"CASE WHEN stay ISNULL THEN {identifier(text)} END AS {column}")
-        elif kind in words.READERS:
+        elif kind != "time" and kind not in NUMBERS:
             columns.append(f"{text} AS {column}_text" if kind != "stage" else f"coalesce({text}, '') AS stage_text")
         else:
             at_once.append(f"{_at_once(column, kind, types.get(column, 'VARCHAR'), plain_numbers)} AS {column}_read")

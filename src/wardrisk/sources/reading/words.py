@@ -20,7 +20,8 @@ def _spellings(**meanings: str) -> dict[str, str]:
 
 
 _YES_NO = _spellings(yes="y, 1, 1.0, true, t, x", no="n, 0, 0.0, false, f")
-_UNKNOWN_ON_ADMISSION = ("u", "w", "e", "unknown", "undetermined", "clinically undetermined", "exempt")
+_UNKNOWN_ON_ADMISSION = ("u", "e", "unknown", "exempt")
+_ON_ADMISSION = _YES_NO | _spellings(undetermined="w, clinically undetermined")
 _SEXES = _spellings(female="f, woman, w", male="m, man", unknown="u, unk, not stated, not known")
 _FLAGS = _spellings(
     high="h, hi, >, above, above normal, above high normal, elevated, abnormal high",
@@ -136,7 +137,7 @@ def yes_no(text: str) -> str | None:
 
 def present_on_admission(text: str) -> str | None:
     known = None if word(text) in _UNKNOWN_ON_ADMISSION else word(text)
-    return _one_of(_YES_NO, known, "Write yes or no, or leave it empty where it is not known.")
+    return _one_of(_ON_ADMISSION, known, "Write yes or no, or leave it empty where it is not known.")
 
 
 def flag(text: str) -> str | None:

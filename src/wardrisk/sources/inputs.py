@@ -9,7 +9,8 @@ from wardrisk.sources.schema import BRADEN_SUBSCALES
 
 _EVENT = {"admission_id": "id", "time": "time"}
 _RESULT = {"result_time": "time", "patient_id": "id"}
-_MEASUREMENT = {"value": "reading", "flag": "flag", "ref_low": "reading", "ref_high": "reading", **_RESULT}
+_RANGE = {"ref_low": "reading", "ref_high": "reading"}
+_MEASUREMENT = {"value": "reading", "units": "units", "flag": "flag", **_RANGE, **_RESULT}
 
 # Each column, with the kind of value that it holds.
 REQUIRED: dict[str, dict[str, str]] = {
@@ -23,6 +24,7 @@ REQUIRED: dict[str, dict[str, str]] = {
     "braden": {**_EVENT, **dict.fromkeys(BRADEN_SUBSCALES, "number")},
     "wounds": {**_EVENT, "stage": "stage"},
     "microbiology": {**_EVENT, "test": "name", "result": "word"},
+    "events": {**_EVENT, "name": "name"},
 }
 OPTIONAL: dict[str, dict[str, str]] = {
     "admissions": {
@@ -39,9 +41,11 @@ OPTIONAL: dict[str, dict[str, str]] = {
     "vitals": _MEASUREMENT,
     "braden": _RESULT,
     "wounds": _RESULT,
-    "microbiology": _RESULT,
+    "microbiology": {"specimen_id": "id", **_RESULT},
+    "events": {"value": "reading", **_RESULT},
 }
 KINDS = {table: REQUIRED[table] | OPTIONAL[table] for table in REQUIRED}
+NUMBERS = ("number", "reading")  # the kinds that hold numbers. A reading may also be words, such as "clotted"
 
 
 @dataclass
