@@ -3,8 +3,8 @@
 from wardrisk.commands import promote, score
 from wardrisk.commands.compose import compose_settings
 from wardrisk.commands.overrides import in_force, parsed
+from wardrisk.commands.printing import show_results
 from wardrisk.commands.run import run_study
-from wardrisk.commands.summary import show_results
 from wardrisk.errors import InputError, Refused
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.workspace import holding, saved_overrides

@@ -8,8 +8,8 @@ from rich.text import Text
 
 from wardrisk.commands.compose import compose_settings
 from wardrisk.commands.overrides import in_force, parsed, take_options
+from wardrisk.commands.printing import show_cohort
 from wardrisk.commands.run import Options, run_study
-from wardrisk.commands.summary import show_cohort
 from wardrisk.grid.design import require_possible
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.workspace import holding, saved_overrides

@@ -54,7 +54,7 @@ def promote(outputs: Outputs, options: Options) -> None:
     rival = registry.load(champion.run_id) if champion else None
     rival = None if rival and rival.facts.study.unusable_because else rival  # made champion in the UI
     if version:
-        verdict = judge_version(challenger.facts, rival.facts if rival else None, version.has_reigned)
+        verdict = judge_version(challenger.facts, rival.facts if rival else None, version.was_champion)
     else:
         verdict = judge_challenger(challenger, rival, outputs, data_hashes(outputs).get("split"))
     for finding in verdict.findings:
@@ -68,11 +68,11 @@ def promote(outputs: Outputs, options: Options) -> None:
         "promoted_at": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         "promoted_by": getpass.getuser(),
         "replaced_version": str(champion.number) if champion else "none",
-        "rollback" if version.has_reigned and options.version else "gate": " ".join(
+        "rollback" if version.was_champion and options.version else "gate": " ".join(
             verdict.findings + verdict.objections
         ),
     }
-    registry.crown(version, record | ({"forced": "true"} if objections else {}))
+    registry.set_champion(version, record | ({"forced": "true"} if objections else {}))
     forced = f" It was forced, against:{objections}" if objections else ""
     console.print(f"{name} is now the champion, as version {version.number}.{forced}")
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from wardrisk.commands.compose import compose_settings
 from wardrisk.commands.overrides import Overrides, as_lines, in_force, parsed, swept, take_options
-from wardrisk.commands.summary import show_cohort, show_results
+from wardrisk.commands.printing import show_cohort, show_results
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.workspace import holding
 from wardrisk.settings.settings import Settings

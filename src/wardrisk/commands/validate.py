@@ -25,7 +25,7 @@ def main(arguments: list[str]) -> None:
     name, source = named_source(given)
     outputs = Outputs(f"{name}.validation")  # no study's name has a dot
 
-    from wardrisk.commands.summary import show_cohort, show_results
+    from wardrisk.commands.printing import show_cohort, show_results
     from wardrisk.pipeline.external import facts_there, validate_externally
     from wardrisk.tracking.registry import Registry
     from wardrisk.tracking.ward_runs import log_recalibration, log_validation

@@ -15,7 +15,7 @@ def log_grid(store: Store, outputs: Outputs, results: Results, features: Lineage
     origin, design = results.summary.origin, results.summary.design
     settings = {"splits": origin.splits, **{key: value for key, value in origin.settings.items() if key != "seed"}}
     lineage = replace(features, fingerprint=origin.fingerprint, config=features.config | {"grid": settings})
-    store.bury_dead_runs()
+    store.mark_interrupted_runs()
     if store.finished("grid", lineage.fingerprint):
         return
     best = {name: results.best(name) for name in design.feature_sets}

@@ -27,7 +27,7 @@ class Version:
     number: int
     run_id: str
     synthetic: bool
-    has_reigned: bool  # as champion
+    was_champion: bool
 
     @classmethod
     def of(cls, version: ModelVersion) -> Self:
@@ -125,7 +125,7 @@ class Registry:
         card = model_card(facts)[:5000]
         return Version.of(self.client.create_model_version(self.name, source, run_id, tags, description=card))
 
-    def crown(self, version: Version, record: Mapping[str, str]) -> None:
+    def set_champion(self, version: Version, record: Mapping[str, str]) -> None:
         """Move the alias, last, so that a champion never lacks its record."""
         for key, value in record.items():
             self.client.set_model_version_tag(self.name, str(version.number), key, value[:5000])

@@ -54,7 +54,7 @@ class Store:
         runs = self._search(f"tags.kind = '{kind}' AND tags.fingerprint = '{fingerprint}' AND status = 'FINISHED'")
         return {run.info.run_name: run for run in runs}
 
-    def bury_dead_runs(self) -> None:
+    def mark_interrupted_runs(self) -> None:
         """Mark this workspace's unfinished runs as killed. Call it holding the workspace, so that none is alive."""
         mine = "LIKE '%'" if self._artifacts else f"= '{self._workspace}'"  # its own store's all are, moved or not
         for run in self._search(f"tags.workspace {mine} AND status = 'RUNNING'"):

@@ -72,7 +72,7 @@ def _lineage(
     registry: Registry, run_id: str, stored: StoredModel, source: Source, synthetic: bool, page: Path
 ) -> Lineage:
     """The model's own lineage with today's source. The page stands for the results, so a repeat is logged once."""
-    registry.store.bury_dead_runs()
+    registry.store.mark_interrupted_runs()
     config = registry.config(run_id) | {"source": json.loads(json.dumps(asdict(source)))}
     fingerprint = hashlib.sha256(run_id.encode() + page.read_bytes()).hexdigest()[:16]
     return Lineage(fingerprint, config, stored.facts.code_version, stored.facts.hashes, synthetic)

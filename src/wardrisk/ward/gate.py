@@ -57,9 +57,9 @@ def judge_challenger(
     )
 
 
-def judge_version(version: Facts, champion: Facts | None, has_reigned: bool) -> Verdict:
+def judge_version(version: Facts, champion: Facts | None, was_champion: bool) -> Verdict:
     """A version named by its number is not compared: it is a rollback, or has seen the stays that there are."""
-    if has_reigned:
+    if was_champion:
         return Verdict([], ["It is a rollback to a former champion."])
     objections = _on_its_own(version.metrics) + (_differences(version, champion) if champion else [])
     return Verdict(objections, ["It was named by its version, and judged on the figures in its card."])

@@ -11,7 +11,7 @@ LOGGERS = {"tune": log_tuning, "train": log_models, "report": log_report}
 
 def run(outputs: Outputs, settings: Settings, until: str = "report") -> None:
     store = Store(outputs.store, outputs.study)
-    store.bury_dead_runs()
+    store.mark_interrupted_runs()
     for stage, log in LOGGERS.items():
         log(store, outputs, settings, lineage(outputs, settings, stage))
         if stage == until:
