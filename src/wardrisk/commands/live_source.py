@@ -2,22 +2,63 @@
 
 from dataclasses import asdict
 from datetime import datetime, timedelta
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from wardrisk.commands.compose import compose_source
-from wardrisk.commands.overrides import Overrides, in_force
+from wardrisk.commands.overrides import Overrides, in_force, study_name, validated
 from wardrisk.errors import InputError
 from wardrisk.settings.duration import moment
 from wardrisk.settings.simulator import Simulator
 from wardrisk.settings.source import Delays, FileSource
 
 
-def named_source(given: Overrides) -> tuple[str, Simulator | FileSource]:
-    """Return the study's name, and its saved source with the given overrides on top."""
+def named_study(given: Overrides) -> str:
+    """Return the study's name. Nothing else about it can be set, because its definition comes from the model."""
     if fixed := [key for key in given if key.lstrip("+").startswith("study.") and key != "study.name"]:
         raise InputError(f"{fixed[0]} cannot be set here: the study's definition comes from the model. Leave it out.")
-    name, overrides = in_force(given)
-    return name, compose_source(overrides)
+    return study_name(given)
+
+
+def named_source(given: Overrides) -> tuple[str, Simulator | FileSource]:
+    """Return the study's name, and its saved source with the given overrides on top."""
+    return named_study(given), compose_source(in_force(given)[1])
+
+
+def models_source(trained_on: dict[str, Any], given: Overrides) -> Simulator | FileSource:
+    """Return the source that a model learned from, with the given overrides on top.
+
+    The study's saved settings have no say, so that no later training changes what a scheduled command reads.
+    A setting that the model left at its default comes from conf/source/.
+    """
+    option = given.get("source", trained_on["name"])
+    is_same_file = option == trained_on["name"]
+    path = {"source.path": trained_on["path"]} if is_same_file and "path" in trained_on else {}
+    asked = compose_source({"source": option} | path | given)
+    if asked.name != trained_on["name"]:
+        return asked
+    defaults = asdict(FileSource(name=asked.name, path="") if isinstance(asked, FileSource) else Simulator())
+    today = asdict(asked)
+    # A source file of the site's own, when it is named, comes before the model's settings.
+    first, second = (trained_on, today) if is_same_file else (today, trained_on)
+    typed = [key.lstrip("+").split(".")[1:] for key in given if key.lstrip("+").startswith("source.")]
+    return validated(type(asked), _merged([today, first, second], defaults, typed), "source.")
+
+
+def _merged(layers: list[dict[str, Any]], defaults: dict[str, Any], typed: list[list[str]]) -> dict[str, Any]:
+    """Take each typed key from the first layer, and any other from the first later layer that sets it."""
+    merged = {}
+    for key in {key for layer in layers for key in layer}:
+        default = defaults.get(key)
+        values = [layer.get(key, default) for layer in layers]
+        if [key] in typed:
+            merged[key] = values[0]
+        elif any(isinstance(value, dict) for value in values):
+            inner = [path[1:] for path in typed if path[0] == key]
+            merged[key] = _merged([value or {} for value in values], default or {}, inner)
+        else:
+            merged[key] = next((value for value in values[1:] if value != default), default)
+    return merged
 
 
 def use_delays(source: Simulator | FileSource, trained_with: Delays, given: Overrides) -> None:

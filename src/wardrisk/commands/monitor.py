@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from wardrisk.commands.live_source import named_source, time_asked, use_delays
+from wardrisk.commands.live_source import models_source, named_study, time_asked, use_delays
 from wardrisk.commands.overrides import parsed, take_options
 from wardrisk.errors import Refused
 from wardrisk.outputs import Outputs
@@ -25,8 +25,8 @@ class Options:
 def main(arguments: list[str]) -> None:
     given = parsed(arguments)
     options = take_options(Options, given, "study", "source")
-    name, source = named_source(given)
-    at, outputs = time_asked(options.at, source), Outputs(name)
+    name = named_study(given)
+    outputs = Outputs(name)
 
     from wardrisk.tracking.registry import Registry
     from wardrisk.tracking.ward_runs import log_monitoring
@@ -39,6 +39,8 @@ def main(arguments: list[str]) -> None:
         registry = Registry(outputs)
         version = registry.version()
         stored = registry.load_usable(version.run_id)
+        source = models_source(registry.config(version.run_id)["source"], given)
+        at = time_asked(options.at, source)
         use_delays(source, stored.facts.delays, given)
         since = at - timedelta(weeks=options.weeks + 3)
         with extract_for(stored, source, since, outputs.spill) as (db, provenance):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from wardrisk.commands.live_source import named_source, time_asked, use_delays
+from wardrisk.commands.live_source import models_source, named_study, time_asked, use_delays
 from wardrisk.commands.overrides import Overrides, parsed, take_options
 from wardrisk.errors import InputError
 from wardrisk.outputs import Outputs
@@ -28,13 +28,11 @@ def main(arguments: list[str]) -> None:
 
 
 def score(given: Overrides, options: Options) -> Path:
-    name, source = named_source(given)
-    at, outputs = time_asked(options.at, source), Outputs(name)
+    name = named_study(given)
+    outputs = Outputs(name)
     out = options.out.expanduser() if options.out else outputs.scores / "ward-list.html"
     if any(folder.is_file() for folder in out.parents):
         raise InputError(f"out is {str(out)!r}, part of which is a file and not a folder. Name another place.")
-    if out.resolve() in [path.resolve() for path in source_files(source)]:
-        raise InputError(f"out is {str(out)!r}, which is one of the extract's own files. Name another.")
 
     from wardrisk.tracking.registry import Registry
     from wardrisk.ward.lists import write_scores
@@ -46,6 +44,10 @@ def score(given: Overrides, options: Options) -> Path:
         registry = Registry(outputs)
         version = registry.version()
         stored = registry.load_usable(version.run_id)
+        source = models_source(registry.config(version.run_id)["source"], given)
+        at = time_asked(options.at, source)
+        if out.resolve() in [path.resolve() for path in source_files(source)]:
+            raise InputError(f"out is {str(out)!r}, which is one of the extract's own files. Name another.")
         use_delays(source, stored.facts.delays, given)
         with extract_for(stored, source, at - SPARSE_WINDOW - DAY, outputs.spill.with_suffix(".score")) as (
             db,

@@ -40,6 +40,11 @@ def extract_for(
         with connect(spill) as db:
             provenance = open_tables(db, spill / "tables")
             require_suitable(stored, provenance)
+            if provenance.synthetic and not stored.facts.synthetic:
+                raise Refused(
+                    "The model learned from real records, and these are synthetic. Name the hospital's own extract, "
+                    "as in source=tables source.path=DIR."
+                )
             yield db, provenance
     finally:
         shutil.rmtree(spill, ignore_errors=True)
