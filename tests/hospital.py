@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from wardrisk.cohort.cohort import select_cohort
+from wardrisk.cohort.cohort import check_records, select_cohort
 from wardrisk.cohort.eligibility import add_index_rows, add_stays
 from wardrisk.cohort.lookups import add_lookups
 from wardrisk.commands.compose import compose_settings
@@ -82,6 +82,7 @@ class Hospital:
     def cohort(self, study="cdiff"):
         """The cohort by admission, and the rules that removed any stay."""
         with self._opened(study) as (db, _):
+            check_records(db, study_named(study))
             cohort, attrition = select_cohort(db, study_named(study))
         removed = attrition[attrition.removed > 0]
         return cohort.set_index("admission_id"), dict(zip(removed.rule, removed.removed, strict=True))

@@ -7,6 +7,7 @@ min_age: 18
 
 outcome:
   name: cdiff
+  title: C. difficile infection
   by: microbiology
   organism: [c diff, cdiff, clostridium diff, clostridioides diff, difficile, cdi]
   screens: [gdh, glutamate dehydrogenase, antigen, antibod]

@@ -1,8 +1,11 @@
-# A new prediction every 24 h, until a positive test or discharge. It is judged by stay.
+# Each morning, for every adult in a bed: will they test positive within a week?
 defaults: [cdiff, _self_]
 
-title: C. difficile infection, predicted daily
+title: C. difficile infection, predicted each morning
 daily: true
+round: "07:00"
+predict_at: 6h
+horizon: 7d
 
 features:
   - curated
@@ -21,4 +24,4 @@ features:
   - procedures
   - colonization_pressure
 
-models: [emr, emr_24h]
+models: [emr, gradient_boosting, emr_24h]

@@ -7,6 +7,7 @@ min_age: 18
 
 outcome:
   name: pressure_ulcer
+  title: Pressure injury
   by: wounds  # a site without wound charting sets `codes`
   stages: ["2", "3", "4", unstageable, deep tissue]
   codes: {icd9: ["707.0", "707.2"], icd10: ["L89"]}

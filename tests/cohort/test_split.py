@@ -6,7 +6,7 @@ import pytest
 
 from wardrisk.cohort.split import split_cohort
 from wardrisk.errors import InputError
-from wardrisk.settings.study import Split
+from wardrisk.settings.study import SplitSettings
 
 END = pd.Timestamp("2025-01-01")
 
@@ -31,7 +31,7 @@ def stays(seed, n=400, period=None):
 def test_training_ends_before_validation_begins_and_every_stay_is_accounted_for(seed):
     cohort = stays(seed)
 
-    split, summary = split_cohort(cohort, Split(validation_share=0.4), END)
+    split, summary = split_cohort(cohort, SplitSettings(validation_share=0.4), END)
 
     rows = split.merge(cohort)
     train, validation = rows[rows.part == "train"], rows[rows.part == "validation"]
@@ -46,14 +46,14 @@ def test_a_stay_whose_codes_are_not_in_yet_gets_no_part():
     cohort = stays(0)
     cohort.loc[0, ["admit_time", "discharge_time"]] = END - timedelta(days=60), END - timedelta(days=2)
 
-    assert "A0000" in set(split_cohort(cohort, Split(), END)[0].admission_id)
-    assert "A0000" not in set(split_cohort(cohort, Split(), END, timedelta(days=7))[0].admission_id)
+    assert "A0000" in set(split_cohort(cohort, SplitSettings(), END)[0].admission_id)
+    assert "A0000" not in set(split_cohort(cohort, SplitSettings(), END, timedelta(days=7))[0].admission_id)
 
 
 def test_without_true_dates_the_later_periods_validate():
     cohort = stays(0, n=1200, period=np.arange(1200) % 12 + 1)
 
-    split, summary = split_cohort(cohort, Split(), None)
+    split, summary = split_cohort(cohort, SplitSettings(), None)
 
     assert summary.by == "period"
     assert set(cohort.period[split.part == "validation"]) == {9, 10, 11, 12}
@@ -62,7 +62,7 @@ def test_without_true_dates_the_later_periods_validate():
 def test_without_any_order_in_time_patients_are_split_whole():
     cohort = stays(0, period=np.nan)
 
-    split, summary = split_cohort(cohort, Split(), None)
+    split, summary = split_cohort(cohort, SplitSettings(), None)
 
     assert summary.by == "patient"
     assert split.groupby(cohort.patient_id).part.nunique().max() == 1
@@ -71,4 +71,4 @@ def test_without_any_order_in_time_patients_are_split_whole():
 
 def test_a_cut_needs_true_dates():
     with pytest.raises(InputError, match="true dates"):
-        split_cohort(stays(0), Split(cut="2024-06-01"), None)
+        split_cohort(stays(0), SplitSettings(cut="2024-06-01"), None)

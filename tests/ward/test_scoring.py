@@ -72,7 +72,7 @@ def test_a_patient_stays_listed_with_the_test_pending_and_leaves_once_it_is_repo
     assert waiting.patients.set_index("admission_id").test_pending[case.admission_id]
     assert waiting.patients.test_pending.mean() < 0.2
     assert case.admission_id not in set(known.patients.admission_id)
-    assert known.not_scored["outcome already known"]
+    assert known.not_scored["Already known: positive test"]
 
 
 @pytest.mark.parametrize(

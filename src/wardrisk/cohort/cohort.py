@@ -1,13 +1,17 @@
-"""A study's cohort: one row a prediction, with its outcome and what the report describes it by."""
+"""A study's cohort: one row a prediction, with its label and what the report describes it by."""
 
 from datetime import datetime
 
-import numpy as np
 import pandas as pd
 
-from wardrisk.cohort.eligibility import add_index_rows, add_stays, apply_rules, happened_by, rules
-from wardrisk.database import Connection, literal
-from wardrisk.settings.study import Evidence, Study
+from wardrisk.cohort.eligibility import add_index_rows, add_stays
+from wardrisk.cohort.exclusion import Exclusion
+from wardrisk.cohort.index_times import every_index_time
+from wardrisk.cohort.labels import label, shuffled
+from wardrisk.cohort.outcomes import outcome_of
+from wardrisk.cohort.rules import exclusions_of, judge_candidates, unmatched_names
+from wardrisk.database import Connection
+from wardrisk.settings.study import Study
 from wardrisk.sources.schema import SAME_ORDER
 
 # Clinicians already suspect the infection: it is being treated by the gut, or would count as a recurrence.
@@ -22,44 +26,44 @@ SUSPECTED = f"""
     WHERE $treatment IS NOT NULL AND p.known_at <= r.index_time AND p.time >= r.index_time - INTERVAL 56 DAY
 """
 COHORT = """
-    SELECT admission_id, patient_id, index_time, ({outcome})::TINYINT AS outcome, {time}::TIMESTAMP AS outcome_time,
+    SELECT admission_id, patient_id, index_time, ({label})::TINYINT AS outcome, outcome_time,
            admit_time, discharge_time, age, sex, race, admission_type, admission_source, service, unit, period,
            epoch(episode_end - anchor_time) / 86400 AS episode_days,
-           coded AND NOT ({outcome}) AS coded_only, row IN ({suspected}) AS suspected
+           coded AND NOT has_outcome AS coded_only, row IN ({suspected}) AS suspected
     FROM index_rows ORDER BY row
+"""
+# A stay leaves the study at the rule that removes the last of its rows.
+STAYS_REMOVED = """
+    SELECT last_rule, count(*)
+    FROM (SELECT max(exclusion) AS last_rule FROM judged GROUP BY admission_id HAVING count(exclusion) = count(*))
+    GROUP BY last_rule
 """
 
 
 def select_cohort(db: Connection, study: Study, now: datetime | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the cohort, ordered by admission and index time, and its attrition. With `now`, open stays count."""
     add_stays(db, study)
-    removed = apply_rules(db, rules(study, now))
-    add_index_rows(db, index_times(study, now))
-    by_codes = study.outcome.by == Evidence.codes
-    outcome, time = ("coded", "NULL") if by_codes else ("outcome_time IS NOT NULL", "outcome_time")
-    query = COHORT.format(outcome=outcome, time=time, suspected=SUSPECTED)
+    exclusions = exclusions_of(study, now)
+    judge_candidates(db, every_index_time(study, now), exclusions, now)
+    add_index_rows(db, "SELECT admission_id, index_time FROM judged WHERE exclusion IS NULL")
+    query = COHORT.format(label=label(study), suspected=SUSPECTED)
     cohort = db.execute(query, {"treatment": study.outcome.treatment}).df()
+    return shuffled(cohort, study.split.seed) if study.shuffle_outcomes else cohort, _attrition(db, study, exclusions)
 
-    attrition = pd.DataFrame({"rule": ["all admissions", *removed], "removed": [0, *removed.values()]})
+
+def check_records(db: Connection, study: Study) -> list[str]:
+    """Stop if the records cannot give the outcome, and return warnings about settings that match nothing in them."""
+    return outcome_of(study).check_records(db) + unmatched_names(db, study)
+
+
+def _attrition(db: Connection, study: Study, exclusions: list[Exclusion]) -> pd.DataFrame:
+    """Count the stays that each rule removed and, for a daily study, the listed rows that hindsight removed."""
+    stays = dict(db.sql(STAYS_REMOVED).fetchall())
+    rules = [("all admissions", 0), *((each.rule, stays.get(number, 0)) for number, each in enumerate(exclusions))]
+    attrition = pd.DataFrame(rules, columns=["rule", "removed"])
     attrition["left"] = len(db.table("stays")) - attrition.removed.cumsum()
-    return _shuffled(cohort, study.split.seed) if study.shuffle_outcomes else cohort, attrition
-
-
-def index_times(study: Study, now: datetime | None) -> str:
-    """SQL for the times at which each eligible stay gets a prediction."""
-    if not study.daily:
-        return "SELECT admission_id, first_index AS index_time FROM eligible"
-    last = f"coalesce(episode_end, {literal(now)})" if now else "episode_end"
-    return f"""
-        SELECT admission_id, index_time
-        FROM (SELECT *, unnest(generate_series(first_index, {last}, INTERVAL 1 DAY)) AS index_time FROM eligible)
-        WHERE ({happened_by(study, "outcome_time", "index_time")}) IS NOT TRUE
-    """
-
-
-def _shuffled(cohort: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """Deal the stays' outcomes out again at random. A shuffled outcome has no date."""
-    stays = cohort.groupby("admission_id").outcome.first()
-    outcomes = pd.Series(np.random.default_rng(seed).permutation(stays), index=stays.index)
-    undated = pd.Series(pd.NaT, index=cohort.index, dtype=cohort.outcome_time.dtype)
-    return cohort.assign(outcome=cohort.admission_id.map(outcomes), outcome_time=undated)
+    if study.daily:
+        rows = dict(db.sql("SELECT exclusion, count(*) FROM judged GROUP BY exclusion").fetchall())
+        listed = [rows.get(number, 0) if each.hindsight else 0 for number, each in enumerate(exclusions)]
+        attrition["listed_rows_removed"] = [0, *listed]
+    return attrition

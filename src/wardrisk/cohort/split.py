@@ -8,7 +8,7 @@ import pandas as pd
 
 from wardrisk.errors import InputError
 from wardrisk.settings.duration import duration, moment
-from wardrisk.settings.study import Split, SplitBy
+from wardrisk.settings.study import SplitBy, SplitSettings
 
 
 @dataclass
@@ -21,7 +21,7 @@ class SplitSummary:
 
 
 def split_cohort(
-    cohort: pd.DataFrame, split: Split, extract_end: datetime | None, outcome_delay: timedelta = timedelta(0)
+    cohort: pd.DataFrame, split: SplitSettings, extract_end: datetime | None, outcome_delay: timedelta = timedelta(0)
 ) -> tuple[pd.DataFrame, SplitSummary]:
     """Give rows a `part`, leaving out those that get none. `extract_end` is None where the dates are not true."""
     stays = cohort.drop_duplicates("admission_id").set_index("admission_id")
@@ -46,13 +46,13 @@ def split_cohort(
     return rows.dropna(subset="part").reset_index(drop=True), summary
 
 
-def settled_by(stays: pd.DataFrame, split: Split, extract_end: datetime, outcome_delay: timedelta) -> pd.Series:
+def settled_by(stays: pd.DataFrame, split: SplitSettings, extract_end: datetime, outcome_delay: timedelta) -> pd.Series:
     """Which stays are far enough from the extract's end to be a fair sample, with their outcomes in."""
     early = stays.admit_time <= extract_end - duration(split.edge)
     return early & (stays.discharge_time <= extract_end - outcome_delay)
 
 
-def _by_time(stays: pd.DataFrame, split: Split) -> tuple[pd.Series, SplitSummary]:
+def _by_time(stays: pd.DataFrame, split: SplitSettings) -> tuple[pd.Series, SplitSummary]:
     if split.cut:
         cut = pd.Timestamp(moment(split.cut, "study.split.cut"))
     else:
@@ -63,7 +63,7 @@ def _by_time(stays: pd.DataFrame, split: Split) -> tuple[pd.Series, SplitSummary
     return parts, SplitSummary("time", words, cut.isoformat())
 
 
-def _by_period(stays: pd.DataFrame, split: Split) -> tuple[pd.Series, SplitSummary]:
+def _by_period(stays: pd.DataFrame, split: SplitSettings) -> tuple[pd.Series, SplitSummary]:
     from_here_on = stays.period.value_counts(normalize=True).sort_index(ascending=False).cumsum().iloc[:-1]
     first = int((from_here_on - split.validation_share).abs().idxmin())
     words = (
@@ -73,7 +73,7 @@ def _by_period(stays: pd.DataFrame, split: Split) -> tuple[pd.Series, SplitSumma
     return _parts(stays.period >= first), SplitSummary("period", words, str(first))
 
 
-def _by_patient(stays: pd.DataFrame, split: Split) -> tuple[pd.Series, SplitSummary]:
+def _by_patient(stays: pd.DataFrame, split: SplitSettings) -> tuple[pd.Series, SplitSummary]:
     patients = np.random.default_rng(split.seed).permutation(sorted(set(stays.patient_id)))
     validating = stays.patient_id.isin(patients[: round(len(patients) * split.validation_share)].tolist())
     reason = "as asked" if split.by == SplitBy.patient else "since the source gives no order in time"

@@ -11,6 +11,7 @@ from hydra.errors import HydraException, MissingConfigException, OverrideParseEx
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
+from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.commands.overrides import VERBATIM, Overrides, unknown_key, validated
 from wardrisk.errors import InputError
 from wardrisk.features.groups import queries_of
@@ -23,7 +24,9 @@ from wardrisk.settings.study import Study
 from wardrisk.tracking.lineage import dotted
 
 CONF = Path("conf")
-OPEN_MAPPINGS = re.compile(r"(source\.columns|study\.outcome\.codes|models\.[^.]+\.(estimator|screening|edges))\..+")
+OPEN_MAPPINGS = re.compile(
+    r"(source\.columns|study\.(outcome\.codes|exclude)|models\.[^.]+\.(estimator|screening|edges))\..+"
+)
 
 _schemas = ConfigStore.instance()
 _schemas.store("settings", {"study": Study, "tuning": Tuning, "grid": Grid, "models": {}})
@@ -46,6 +49,7 @@ def compose_settings(name: str, overrides: Overrides, conf: Path = CONF) -> Sett
     settings = validated(Settings, values | {"source": _typed_source(values["source"])})
     for model in settings.study.models:
         _require_option(conf, "model", model)
+    outcome_of(settings.study)
     queries_of(settings.study)
     return settings
 

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.errors import InputError
 from wardrisk.files import read_json, replacing, write_json
 from wardrisk.outputs import Outputs
@@ -22,7 +23,7 @@ CODE = {
     "report": ("report", "cohort", "evaluation", "features", "grid", "models", "training", "vocabulary"),
 }
 EVERY_STAGE = ("settings", "database.py", "files.py", "sources/schema.py", "sources/span.py")
-AFTER_THE_COHORT = ("name", "title", "caveat", "features", "models", "alert_rate")
+AFTER_THE_COHORT = ("name", "title", "caveat", "features", "models", "alert_rate", "actions")
 
 
 def write_dependencies(outputs: Outputs, settings: Settings) -> None:
@@ -37,7 +38,7 @@ def write_dependencies(outputs: Outputs, settings: Settings) -> None:
         "tables": {"source": _without(source, "path"), "files": _hashes(source_files(settings.source), outputs)},
         "cohort": {
             "study": cohort,
-            "wait": str(settings.study.outcome.wait(settings.source.delays)),
+            "wait": str(outcome_of(settings.study).wait(settings.source.delays)),
             "vocabulary": _hashes(_vocabulary_files(settings), outputs),
         },
         "features": {"study": _without(cohort, "split"), "features": sorted(study["features"])},

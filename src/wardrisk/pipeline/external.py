@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from wardrisk.cohort.labels import one_row_per_stay
 from wardrisk.cohort.split import SplitSummary
 from wardrisk.errors import InputError
 from wardrisk.features.matrix import KEY
@@ -65,10 +66,10 @@ def _validate_on_unseen_stays(facts: Facts, outputs: Outputs, another_hospital: 
         unseen = facts.unseen(rows)
         summary.no_part["began before the model's training data ended"] = rows.admission_id[~unseen].nunique()
         rows = rows[unseen]
-    if rows.drop_duplicates("admission_id").outcome.sum() < NEEDED["validation"]:
+    if one_row_per_stay(rows).outcome.sum() < NEEDED["validation"]:
         hint = "" if another_hospital else " If these are another hospital's records, add another_hospital=true."
         raise InputError(
-            f"Too few cases to validate on: {rows.drop_duplicates('admission_id').outcome.sum()} among the stays that "
+            f"Too few cases to validate on: {one_row_per_stay(rows).outcome.sum()} among the stays that "
             f"the model cannot have learned from, and it needs {NEEDED['validation']}. Use a longer extract.{hint}"
         )
     write_parquet(outputs.split, rows[KEY].assign(part="validation"))

@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from wardrisk.cohort.labels import one_row_per_stay
+from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.cohort.split import SplitSummary
 from wardrisk.database import Connection
 from wardrisk.evaluation.estimate import Estimate
@@ -17,13 +19,16 @@ from wardrisk.files import read_typed
 from wardrisk.outputs import Outputs
 from wardrisk.report.charts import COLOURS
 from wardrisk.settings.settings import Settings
-from wardrisk.settings.study import Evidence
 from wardrisk.sources.schema import read_provenance
 from wardrisk.training.risk_model import RiskModel
 from wardrisk.training.summary import FitSummary, Training
 from wardrisk.training.validation import Judged, Validation
 
-SIMULATED_STAGES = {"2", "3", "4", "unstageable", "deep tissue"}
+_STAGES = ["2", "3", "4", "deep tissue", "unstageable"]
+SIMULATED: dict[str, list[dict]] = {  # the settings under which an outcome is the one whose true risks are known
+    "cdiff": [{"by": "microbiology"}],
+    "pressure_ulcer": [{"by": "wounds", "stages": _STAGES}, {"by": "wounds", "stages": [*_STAGES, "unstaged"]}],
+}
 
 
 @dataclass(frozen=True)
@@ -74,7 +79,7 @@ class Results:
         self.training = replace(training, models={name: fit for name, fit in training.models.items() if name in judged})
         # Rows and stays are those that were given a part.
         self.rows = pd.read_parquet(outputs.cohort).merge(pd.read_parquet(outputs.split), on=KEY)
-        self.stays = self.rows.drop_duplicates("admission_id", ignore_index=True)
+        self.stays = one_row_per_stay(self.rows).reset_index(drop=True)
         self.validation = Validation(self.rows[self.rows.part == "validation"].reset_index(drop=True), settings.seed)
         self.y = self.validation.stays.outcome.to_numpy(dtype=bool)
         self.models = self._judge_models(predictions)
@@ -96,13 +101,12 @@ class Results:
     @property
     def event(self) -> str:
         """The outcome, as a noun."""
-        return {"microbiology": "positive test", "wounds": "charted injury", "codes": "code"}[self.study.outcome.by]
+        return outcome_of(self.study).noun
 
     @property
     def aim(self) -> str:
         """What the models estimate."""
-        by_codes = self.study.outcome.by == Evidence.codes
-        what = "the outcome being coded at discharge" if by_codes else f"a {self.event} later in the stay"
+        what = outcome_of(self.study).in_words
         when = "looking back over the stay" if self.study.retrospective else f"as of {self.study.index_in_words}"
         return f"the risk of {what}, {when}"
 
@@ -115,8 +119,10 @@ class Results:
     def ceiling(self) -> Judged | None:
         """The simulator's true risks, where they are risks of this outcome at these times."""
         outcome = self.study.outcome
-        other_stages = outcome.by == Evidence.wounds and set(outcome.stages) - {"unstaged"} != SIMULATED_STAGES
-        if self.study.shuffle_outcomes or outcome.by == Evidence.codes or other_stages:
+        definition = outcome_of(self.study).defining_settings.items()
+        if self.study.shuffle_outcomes or not any(
+            each.items() <= definition for each in SIMULATED.get(outcome.name, ())
+        ):
             return None
         if not self.outputs.true_risks.exists():
             return None

@@ -20,6 +20,16 @@ def duration(text: str, key: str = "a duration") -> timedelta:
     return timedelta(**{_UNITS[match[2]]: float(match[1])})
 
 
+def in_words(length: timedelta) -> str:
+    """Word a length of time as a nurse would.
+
+    >>> [in_words(duration(text)) for text in ("1d", "36h", "168h")]
+    ['24 h', '36 h', '7 days']
+    """
+    hours = length / timedelta(hours=1)
+    return f"{hours / 24:g} days" if hours > 24 and hours % 24 == 0 else f"{hours:g} h"
+
+
 def moment(text: str, key: str) -> datetime:
     """Read an ISO date, with or without a time of day, on the hospital's own clock.
 

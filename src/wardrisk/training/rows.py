@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from wardrisk.cohort.labels import one_row_per_stay
 from wardrisk.errors import InputError
 from wardrisk.features.matrix import KEY, FeatureMatrix
 from wardrisk.outputs import Outputs
@@ -42,7 +43,7 @@ def read_rows(outputs: Outputs, part: str) -> Rows:
 
 
 def require_cases(cohort: pd.DataFrame, part: str) -> None:
-    stays = cohort.drop_duplicates("admission_id")
+    stays = one_row_per_stay(cohort)
     cases, needed = int(stays.outcome.sum()), NEEDED[part]
     if min(cases, len(stays) - cases) < needed:
         raise InputError(

@@ -66,7 +66,7 @@ class Training:
 
     @classmethod
     def of(cls, cohort: "pd.DataFrame", models: dict[str, FitSummary]) -> Self:
-        stays = cohort.drop_duplicates("admission_id")
+        stays = cohort.groupby("admission_id")[["outcome", "discharge_time", "period"]].max()
         ended = stays.discharge_time.max().ceil("D").isoformat()
         last_period = int(stays.period.max()) if stays.period.notna().any() else None
         return cls(len(stays), int(stays.outcome.sum()), ended, last_period, models)

@@ -1,19 +1,19 @@
 """Whether a challenger may become the champion. Each check returns its objections, in words."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from math import log
 
 import pandas as pd
 
 from wardrisk.cohort.cohort import select_cohort
+from wardrisk.cohort.labels import one_row_per_stay
 from wardrisk.cohort.lookups import add_lookups
+from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.cohort.split import settled_by
 from wardrisk.database import connect
 from wardrisk.errors import Refused
 from wardrisk.features.matrix import KEY
 from wardrisk.outputs import Outputs
-from wardrisk.settings.duration import duration
-from wardrisk.settings.study import Study
 from wardrisk.sources.schema import open_tables
 from wardrisk.sources.span import extract_span
 from wardrisk.training.rows import read_cohort
@@ -80,17 +80,14 @@ def _on_its_own(metrics: dict[str, float]) -> list[str]:
 
 
 def _differences(new: Facts, old: Facts) -> list[str]:
-    def moment(study: Study) -> tuple:
-        return study.anchor, duration(study.predict_at), study.daily
-
     objections = []
     if new.synthetic and not old.synthetic:
         objections.append("It learned from synthetic data, and the champion from real records.")
-    if replace(new.study.outcome, treatment=None) != replace(old.study.outcome, treatment=None):
+    if outcome_of(new.study).defining_settings != outcome_of(old.study).defining_settings:
         objections.append("It has another outcome than the champion. Give it its own study.name.")
-    if moment(new.study) != moment(old.study):
+    if new.study.timing != old.study.timing:
         objections.append(
-            f"It has another index time: {new.study.index_in_words}, against the champion's "
+            f"It has another index time or horizon: {new.study.index_in_words}, against the champion's "
             f"{old.study.index_in_words}. Give it its own study.name."
         )
     return objections
@@ -108,13 +105,13 @@ def _predictions(stored: StoredModel, both: list[Facts], outputs: Outputs, same_
         if same_split:
             fair = cohort.admission_id.isin(read_cohort(outputs, "validation").admission_id)
         elif provenance.calendar == "true":
-            fair &= settled_by(cohort, study.split, extract_span(db)[1], study.outcome.wait(stored.facts.delays))
+            fair &= settled_by(cohort, study.split, extract_span(db)[1], outcome_of(study).wait(stored.facts.delays))
         rows = rows_for(db, provenance, stored, cohort[fair])
     return rows.cohort.assign(risk=stored.model.risk(rows.features))
 
 
 def _compared(rows: pd.DataFrame, threshold: float) -> Verdict:
-    stays = rows.drop_duplicates("admission_id")
+    stays = one_row_per_stay(rows)
     if (cases := int(stays.outcome.sum())) < LEAST_CASES:
         return Verdict(
             [

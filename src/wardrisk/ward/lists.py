@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.files import replacing, write_parquet, write_text
 from wardrisk.report.page import TEMPLATES, inert
 from wardrisk.ward.scoring import COLUMNS, Scores
@@ -33,7 +34,7 @@ def ward_list(scores: Scores, facts: Facts) -> str:
     return TEMPLATES.get_template("ward_list.html").render(
         scores=scores,
         facts=facts,
-        tested=bool(facts.study.outcome.organism),
+        tested=outcome_of(facts.study).records_negatives,
         units=sorted(units, key=lambda unit: re.sub(r"\d+", lambda digits: digits[0].zfill(9), unit[0].lower())),
         high_risk=int(patients.high_risk.sum()),
     )

@@ -9,7 +9,9 @@ import pandas as pd
 from scipy.special import pdtr, pdtrc
 
 from wardrisk.cohort.cohort import select_cohort
+from wardrisk.cohort.labels import one_row_per_stay
 from wardrisk.cohort.lookups import add_lookups
+from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.database import Connection
 from wardrisk.errors import InputError
 from wardrisk.evaluation.masking import FEW
@@ -65,12 +67,12 @@ def monitor_model(
     issued = _issued(cohort, history, version)
     cohort["risk"] = issued.fillna(pd.Series(replayed))
     cohort["week"] = at - ((at - cohort.admit_time - timedelta.resolution) // WEEK + 1) * WEEK
-    cohort["ended"] = cohort.discharge_time <= at - facts.study.outcome.wait(facts.delays)
+    cohort["ended"] = cohort.discharge_time <= at - outcome_of(facts.study).wait(facts.delays)
 
     firsts = ~cohort.admission_id.duplicated()
     windows = {days: np.flatnonzero(firsts & (cohort.index_time > at - timedelta(days))) for days in DRIFT_DAYS}
     drifts = [measure_drift(stored, rows[window], days) for days, window in windows.items() if len(window)]
-    table = _by_week(cohort[firsts], stored.model.threshold)
+    table = _by_week(one_row_per_stay(cohort), stored.model.threshold)
     judged = cohort[cohort.ended & cohort.week.isin(table.start[table.settled])]
     performance = _performance(judged, stored.model.threshold)
 
@@ -118,7 +120,7 @@ def _by_week(stays: pd.DataFrame, threshold: float) -> pd.DataFrame:
 
 
 def _performance(rows: pd.DataFrame, threshold: float) -> dict[str, float]:
-    outcomes = rows.drop_duplicates("admission_id").outcome
+    outcomes = one_row_per_stay(rows).outcome
     if min((outcomes == 1).sum(), (outcomes == 0).sum()) < LEAST_CASES:
         return {}
     return Validation(rows, seed=0).judge(rows.risk).metrics(threshold)

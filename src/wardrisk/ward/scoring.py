@@ -5,16 +5,14 @@ from datetime import datetime
 
 import pandas as pd
 
-from wardrisk.cohort.cohort import index_times
-from wardrisk.cohort.eligibility import Rule, add_stays, apply_rules, rules
+from wardrisk.cohort.census import SCORED, patients_in_hospital
 from wardrisk.cohort.lookups import add_lookups
+from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.database import Connection
 from wardrisk.errors import Refused
-from wardrisk.settings.study import Outcome
 from wardrisk.sources.schema import Provenance
 from wardrisk.sources.span import extract_span
 from wardrisk.training.reference import checksum
-from wardrisk.vocabulary.microbiology import read_result
 from wardrisk.ward.reasons import reasons
 from wardrisk.ward.records import rewind, rows_for
 from wardrisk.ward.safeguards import DAY, SPARSE_WINDOW, lost_history, lost_variables, stopped_feeds
@@ -27,21 +25,6 @@ NAMED = {
     "procedure": "procedure codes",
     "previous_diagnosis": "diagnoses",
 }
-
-IN_HOSPITAL = """
-    SELECT admission_id, patient_id, unit, bed, index_time, first_index
-    FROM (SELECT admission_id, max(index_time) AS index_time FROM ({times}) GROUP BY admission_id)
-    JOIN eligible USING (admission_id)
-    LEFT JOIN (
-        FROM locations
-        QUALIFY row_number() OVER (PARTITION BY admission_id ORDER BY start_time DESC, unit DESC, bed) = 1
-    ) USING (admission_id)
-    ORDER BY admission_id
-"""
-AWAITED = """
-    SELECT DISTINCT admission_id, test FROM microbiology_ever JOIN eligible USING (admission_id)
-    WHERE time <= $at AND (known_at > $at OR known_at IS NULL OR result IS NULL OR result ILIKE '%pending%')
-"""
 
 
 @dataclass(frozen=True)
@@ -63,11 +46,11 @@ def score_patients(db: Connection, provenance: Provenance, stored: StoredModel, 
     _refuse(stopped_feeds(db, stored, at), end)
     if provenance.calendar == "true" and not start <= at <= end + SPARSE_WINDOW:
         _refuse([f"no admission is near {at:%Y-%m-%d}: the first is on {start:%Y-%m-%d}"], end)
-    add_stays(db, study)
-    known = Rule("outcome already known", "outcome_time IS NOT NULL")
-    not_scored = apply_rules(db, [known, *rules(study, at)], among="discharge_time IS NULL")
+    census = patients_in_hospital(db, study, at)
+    not_scored = census.status[census.status != SCORED].value_counts().to_dict()
 
-    rows = rows_for(db, provenance, stored, db.sql(IN_HOSPITAL.format(times=index_times(study, at))).df())
+    scored = census.loc[census.status == SCORED, [*COLUMNS[:5], "first_index"]]
+    rows = rows_for(db, provenance, stored, scored)
     lost = lost_variables(stored, rows.features, rows.cohort.first_index > at - 2 * DAY)
     _refuse(lost_history(stored, start, at, len(rows.cohort)) + lost, end)
     risk = stored.model.risk(rows.features)
@@ -76,7 +59,7 @@ def score_patients(db: Connection, provenance: Provenance, stored: StoredModel, 
         high_risk=risk >= stored.model.threshold,
         reasons=pd.array(["; ".join(phrases) for phrases in reasons(stored.model, rows.features)], dtype="str"),
         model_version=version,
-        test_pending=rows.cohort.admission_id.isin(_awaiting_a_result(db, study.outcome, at)),
+        test_pending=rows.cohort.admission_id.isin(outcome_of(study).awaiting_result(db, at)),
     )
     seen = set(stored.facts.reference.checksums)
     new = [NAMED.get(name.split(":")[0]) for name in rows.features.names if checksum(name) not in seen]
@@ -98,8 +81,3 @@ def _refuse(problems: list[str], last_admission: datetime) -> None:
             + "".join(f"\n  {problem}" for problem in problems)
             + f"\nRestore them, or choose another time with at=. The extract ends at {last_admission:%Y-%m-%d %H:%M}."
         )
-
-
-def _awaiting_a_result(db: Connection, outcome: Outcome, at: datetime) -> list[str]:
-    tests = db.execute(AWAITED, {"at": at}).fetchall() if outcome.organism else []
-    return [stay for stay, test in tests if read_result(test, None, outcome.organism, outcome.screens) != "other"]

@@ -7,6 +7,7 @@ from typing import Self
 import pandas as pd
 
 from wardrisk.cohort.eligibility import required_tables
+from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.cohort.split import SplitSummary
 from wardrisk.features.groups import Query, queries_of
 from wardrisk.features.summary import FeatureSummary
@@ -106,7 +107,6 @@ class StoredModel:
     def tables(self) -> list[str]:
         """The tables that it had in training and cannot do without."""
         needed = {"admissions", *required_tables(self.facts.study)}
-        needed |= {"wounds"} if self.facts.study.outcome.stages else set()  # they exclude stays, whatever the outcome
-        needed |= {"microbiology"} if self.facts.study.outcome.organism else set()
+        needed |= set(outcome_of(self.facts.study).tables)
         needed |= {table for query in self.queries for table in (*query.tables, *query.also_reads)}
         return [table for table in self.facts.tables if table in needed]

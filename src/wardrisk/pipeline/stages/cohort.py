@@ -1,14 +1,14 @@
 """Select the cohort and split it."""
 
-from wardrisk.cohort.cohort import select_cohort
+from wardrisk.cohort.cohort import check_records, select_cohort
 from wardrisk.cohort.eligibility import require_tables
 from wardrisk.cohort.lookups import add_lookups
+from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.cohort.split import split_cohort
 from wardrisk.database import connect
 from wardrisk.files import write_json, write_parquet, write_text
 from wardrisk.outputs import Outputs
 from wardrisk.settings.settings import Settings
-from wardrisk.settings.study import Evidence
 from wardrisk.sources.schema import open_tables
 from wardrisk.sources.span import extract_span
 from wardrisk.terminal import console
@@ -22,13 +22,12 @@ def run(outputs: Outputs, settings: Settings, vocabulary: Vocabulary | None = No
         provenance = open_tables(db, outputs.tables)
         require_tables(study, provenance)
         add_lookups(db, study.outcome, vocabulary)
+        console.print(f"Outcome: {outcome_of(study).definition}", markup=False)
+        for warning in check_records(db, study):
+            console.print(warning, style="yellow", markup=False)
         cohort, attrition = select_cohort(db, study)
-        if study.outcome.by == Evidence.microbiology and not len(db.table("organism_tests")):
-            console.print(
-                "No microbiology test names the outcome's organism: check study.outcome.organism.", style="yellow"
-            )
         end = extract_span(db)[1] if provenance.calendar == "true" else None
-    split, summary = split_cohort(cohort, study.split, end, study.outcome.wait(settings.source.delays))
+    split, summary = split_cohort(cohort, study.split, end, outcome_of(study).wait(settings.source.delays))
 
     vocabulary.save(outputs.vocabulary)
     write_parquet(outputs.cohort, cohort)

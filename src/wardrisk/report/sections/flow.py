@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
+from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.evaluation.masking import FEW, MASKED, count, few, parts
 from wardrisk.features.sql import LOOK_BACK_DAYS
 from wardrisk.report.blocks import Block, Bullets, Figure, Fold, Table
@@ -11,7 +12,6 @@ from wardrisk.report.charts import COLOURS
 from wardrisk.report.diagrams import HIGHLIGHT, diagram, label, new_graph
 from wardrisk.report.formats import listed, percent
 from wardrisk.report.results import Results
-from wardrisk.settings.study import Evidence
 from wardrisk.sources.span import extract_span
 
 PARTS = {"train": "Training", "validation": "Validation"}
@@ -116,7 +116,7 @@ def _look_back(results: Results) -> str:
 
 
 def _coded_only(results: Results) -> str:
-    if results.study.outcome.by != Evidence.wounds or not results.study.outcome.codes:
+    if not outcome_of(results.study).codes_are_a_cross_check:
         return ""
     stays = results.stays.coded_only.sum()
     return (

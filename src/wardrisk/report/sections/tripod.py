@@ -5,11 +5,11 @@ from pathlib import Path
 
 import yaml
 
+from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.evaluation.masking import count
 from wardrisk.report.blocks import Block, Table
 from wardrisk.report.formats import interval, listed, percent
 from wardrisk.report.results import Results
-from wardrisk.settings.study import Evidence, Outcome
 
 
 def blocks(results: Results) -> list[Block]:
@@ -38,7 +38,7 @@ def _facts(results: Results) -> dict[str, object]:
         if results.true_dates
         else "Its dates are shifted or missing.",
         "min_age": f"{study.min_age:g}",
-        "definition": _definition(study.outcome) + " Outcomes were then shuffled." * study.shuffle_outcomes,
+        "definition": outcome_of(study).definition + " Outcomes were then shuffled." * study.shuffle_outcomes,
         "groups": listed([group.replace("_", " ") for group in study.features]),
         "timing": "Some are known only after the index time."
         if study.retrospective
@@ -60,12 +60,3 @@ def _facts(results: Results) -> dict[str, object]:
         if study.unusable_because
         else "Scoring reads the same tables, so nobody enters data for it.",
     }
-
-
-def _definition(outcome: Outcome) -> str:
-    if outcome.by == Evidence.microbiology:
-        return f"A positive test for {outcome.name}, dated by its collection; a screen alone does not count."
-    if outcome.by == Evidence.wounds:
-        return f"A charted pressure injury of one of these stages: {', '.join(outcome.stages)}."
-    codes = "; ".join(f"{', '.join(codes)} ({system})" for system, codes in outcome.codes.items())
-    return f"A discharge code that begins with one of: {codes}."

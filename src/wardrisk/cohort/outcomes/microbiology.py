@@ -1,0 +1,107 @@
+"""A positive test for an organism, dated by when its specimen was collected."""
+
+import re
+from datetime import datetime
+
+import pandas as pd
+
+from wardrisk.cohort.exclusion import Exclusion, interval
+from wardrisk.cohort.outcomes import OutcomeKind
+from wardrisk.database import Connection
+from wardrisk.errors import InputError
+from wardrisk.settings.duration import duration, in_words
+from wardrisk.settings.study import Outcome
+from wardrisk.vocabulary.microbiology import read_result
+
+EVERY_POSITIVE = """
+    SELECT admission_id, patient_id, time, known_at, true AS is_case, false AS on_admission FROM positives
+"""
+# Where specimens have no number, a patient's tests with one collection time are of one specimen. A date alone does
+# not show that, so each such test stands by itself. Of the tests that were reported last, any positive counts.
+LAST_TEST_OF_EACH_SPECIMEN = """
+    WITH verdicts AS (
+        SELECT admission_id, patient_id, time, known_at, reading,
+               coalesce(specimen_id, if(time::TIME = '00:00', concat_ws(' ', time, reading), time::VARCHAR)) AS specimen
+        FROM microbiology JOIN organism_tests USING (test, result) WHERE reading IN ('positive', 'negative')
+    )
+    SELECT admission_id, patient_id, time, known_at, true AS is_case, false AS on_admission FROM verdicts
+    QUALIFY known_at = max(known_at) OVER (PARTITION BY patient_id, specimen) AND reading = 'positive'
+"""
+AWAITED = """
+    SELECT DISTINCT admission_id, test FROM microbiology_ever
+    WHERE admission_id IS NOT NULL AND time <= $at
+      AND (known_at > $at OR known_at IS NULL OR result IS NULL OR result ILIKE '%pending%')
+"""
+
+
+class PositiveTest(OutcomeKind):
+    table = "microbiology"
+    keys = ("organism", "screens", "last_test_decides", "recurrence")
+    noun = "positive test"
+    records_negatives = True
+
+    @property
+    def signs(self) -> str:
+        return LAST_TEST_OF_EACH_SPECIMEN if self.settings.last_test_decides else EVERY_POSITIVE
+
+    @property
+    def definition(self) -> str:
+        last = " The last test of a specimen decides." if self.settings.last_test_decides else ""
+        organism = self.settings.organism[0]
+        return f"A positive test for {organism}, dated by its collection; a screen alone does not count.{last}"
+
+    @property
+    def sign_in_words(self) -> str:
+        return "positive test"
+
+    @property
+    def testing(self) -> str:
+        return "SELECT admission_id, time, known_at FROM microbiology JOIN organism_tests USING (test, result)"
+
+    @property
+    def exclusions(self) -> list[Exclusion]:
+        if not self.settings.recurrence:
+            return []
+        window = duration(self.settings.recurrence)
+        recent = f"""
+            SELECT 1 FROM signs s
+            WHERE s.patient_id = candidates.patient_id AND s.admission_id IS DISTINCT FROM candidates.admission_id
+              AND s.time >= candidates.first_index - {interval(window)} AND s.time < candidates.first_index
+        """
+        rule = f"positive test in the previous {in_words(window)}"
+        status = f"Already known: {rule}"
+        return [
+            Exclusion(rule, status, f"EXISTS ({recent} AND s.known_at <= candidates.index_time)"),
+            Exclusion(f"{rule}, reported after the index time (hindsight)", status, f"EXISTS ({recent})", True),
+        ]
+
+    def awaiting_result(self, db: Connection, at: datetime) -> list[str]:
+        organism, screens = self.settings.organism, self.settings.screens
+        tests = db.execute(AWAITED, {"at": at}).fetchall()
+        return [stay for stay, test in tests if read_result(test, None, organism, screens) != "other"]
+
+    def check_records(self, db: Connection) -> list[str]:
+        if len(db.table("organism_tests")):
+            return []
+        return ["No microbiology test names the outcome's organism: check study.outcome.organism."]
+
+
+def read_results(db: Connection, outcome: Outcome) -> pd.DataFrame:
+    """Read each distinct pair of test and result that concerns the outcome's organism."""
+    pairs = db.sql("SELECT DISTINCT test, result FROM microbiology ORDER BY ALL").fetchall() if outcome.organism else []
+    readings = [(test, result, read_result(test, result, outcome.organism, outcome.screens)) for test, result in pairs]
+    unreadable = [
+        f"  {test!r}: {_unnumbered(result)!r}" for test, result, reading in readings if reading == "unreadable"
+    ]
+    if unreadable:
+        raise InputError(
+            f"{len(unreadable)} microbiology result(s) read as neither positive, negative, cancelled nor indeterminate:"
+            + "".join(f"\n{line}" for line in unreadable[:10])
+            + "\nReplace each, in the extract, with one of those words."
+        )
+    return pd.DataFrame([row for row in readings if row[2] != "other"], columns=["test", "result", "reading"])
+
+
+def _unnumbered(result: str) -> str:
+    """The start of a result, enough to find it by, without the long numbers that could identify a patient."""
+    return re.sub(r"\d{4,}", "#", result)[:60]
