@@ -12,10 +12,11 @@ WHERE test ILIKE '%diff%' AND test NOT LIKE '%GDH%' AND lower(result) IN ('posit
 CREATE TABLE injuries AS SELECT admission_id, min(time) AS time FROM wounds WHERE stage <> '1' GROUP BY ALL;
 
 CREATE TABLE judged AS
-SELECT r.*, a.age, o.time AS outcome_time, o.time IS NOT NULL AS happened, date_diff('hour', admit_time, r.time) AS hour
+SELECT r.*, a.age, o.time AS outcome_time, date_diff('hour', admit_time, r.time) AS hour,
+    o.time IS NOT NULL AND (r.outcome = o.outcome OR o.time <= r.time + INTERVAL 7 DAY) AS happened
 FROM true_risks r JOIN admissions a USING (admission_id)
 LEFT JOIN (SELECT *, 'cdiff' AS outcome FROM positives UNION ALL SELECT *, 'pressure_ulcer' FROM injuries) o
-    USING (admission_id, outcome)
+    ON o.admission_id = r.admission_id AND starts_with(r.outcome, o.outcome)
 WHERE admit_time < (SELECT max(admit_time) FROM admissions) - INTERVAL 95 DAY;  -- ended, however long they were
 """
 

@@ -3,12 +3,16 @@
 import numpy as np
 import pytest
 
-from wardrisk.simulator import infection, wards
-from wardrisk.simulator.course import draw_course
-from wardrisk.simulator.draws import DAY
+from wardrisk.simulator import draws, infection, truth, wards
+from wardrisk.simulator.course import Course, draw_course
+from wardrisk.simulator.draws import DAY, HOUR
 from wardrisk.simulator.stays import draw_stays
 
-MOMENTS = [*(f"outcome = 'cdiff' AND hour = {hour}" for hour in (24, 72, 240)), "outcome = 'pressure_ulcer'"]
+MOMENTS = [  # each has at most one row a stay, so that its rows are independent
+    *(f"outcome = 'cdiff' AND hour = {hour}" for hour in (24, 72, 240)),
+    "outcome = 'pressure_ulcer'",
+    *(f"outcome = '{name}_7d' AND hour // 24 = {day}" for name in ("cdiff", "pressure_ulcer") for day in (1, 6)),
+]
 
 
 def calibration(hospital, rows):
@@ -50,6 +54,36 @@ def test_there_is_a_risk_for_every_day_at_risk_and_for_no_other(demo):
     assert demo.count("FROM judged WHERE outcome_time <= time OR risk <= 0 OR risk > 1") == 0
 
 
+@pytest.mark.parametrize("start", ["2024-01-01", "2024-01-01 13:20"])
+def test_there_is_a_risk_at_every_morning_round_before_a_positive_test(records, start):
+    hospital = records(admissions=2000, days=60, start=start, until="2024-03-01")
+    expected = """
+        SELECT admission_id, round FROM admissions LEFT JOIN positives USING (admission_id),
+        range(TIMESTAMP '2023-09-01 07:00', TIMESTAMP '2024-03-01', INTERVAL 1 DAY) rounds(round)
+        WHERE round >= admit_time AND round < least(discharge_time, time, '2024-03-01')"""
+    given = "SELECT admission_id, time FROM true_risks WHERE outcome = 'cdiff_7d'"
+
+    # A test that is still pending has already ended its stay's risks.
+    pending = "SELECT admission_id FROM microbiology WHERE result IS NULL"
+    assert hospital.count(f"{given} EXCEPT {expected}") == 0
+    assert hospital.count(f"FROM ({expected} EXCEPT {given}) WHERE admission_id NOT IN ({pending})") == 0
+
+
+def test_a_risk_adds_up_the_hazard_within_its_horizon():
+    """A stay of ten days from noon, whose hazard is 0.01 on its first day, 0.02 on its second, and so on."""
+    one = np.zeros(1, np.int32)
+    admit = one + 12 * HOUR
+    stays = draws.records(admit=admit, discharge=admit + 10 * DAY, icu_start=admit, icu_end=admit)
+    days = wards.cut_into_days(stays, draws.records(stay=one, start=admit, unit=one, icu=one > 0))
+    hazard = truth.Hazard(np.arange(1, 11) / 100, first_events=(one[:0], one[:0]))
+
+    to_discharge, _, for_a_week, _ = truth.true_risks(Course(stays, days, [], [], np.zeros(10)), hazard, hazard, 0)
+
+    assert to_discharge["risk"][0].as_py() == pytest.approx(1 - np.exp(-0.54))
+    assert for_a_week["risk"][0].as_py() == pytest.approx(1 - np.exp(-(0.01 * 5 / 24 + 0.27 + 0.08 * 19 / 24)))
+    assert for_a_week["risk"][-1].as_py() == pytest.approx(1 - np.exp(-0.10 * 5 / 24))
+
+
 def test_ulcer_risks_are_given_a_day_into_the_first_icu_episode(demo):
     first = "SELECT admission_id, min(start_time) + INTERVAL 1 DAY FROM locations WHERE icu GROUP BY ALL"
 
@@ -66,9 +100,9 @@ def test_a_stays_own_infection_and_those_it_causes_do_not_raise_its_risk():
 
     infections = infection._spread(rng, contacts, days.start, rate)
 
-    assert len(infections.stay) > 10
-    assert infections.hazard[~source].sum() > 10
-    assert infections.hazard[source] == pytest.approx((rate * (days.end - days.start))[source])
+    assert len(infections.first_events[0]) > 10
+    assert infections.daily[~source].sum() > 10
+    assert infections.daily[source] == pytest.approx((rate * (days.end - days.start))[source])
 
 
 def test_infections_cluster_in_time_within_a_unit(demo):

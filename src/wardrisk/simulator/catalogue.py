@@ -54,18 +54,25 @@ class Condition:
 
 @dataclass
 class DrugClass:
+    """One entry of formulary.yaml, which explains the fields."""
+
     drugs: list[str]
     share: float = 0
+    days: float = 0
     cdiff: float = 0
     ulcer: float = 0
 
 
 class Measurement(NamedTuple):
+    """One entry of measurements.yaml, which explains the fields."""
+
     low: float
     high: float
+    units: str
     decimals: int
     drift: float
     share: float
+    repeated: Literal["daily", "icu"] | None = None
     ceiling: float = inf
 
 
@@ -76,8 +83,9 @@ def _read(name: str) -> Any:
 CONDITIONS = [
     Condition(name, kind, **entry) for kind, entries in _read("conditions").items() for name, entry in entries.items()
 ]
-REASONS = [condition for condition in CONDITIONS if condition.kind == "reasons"]  # these lead CONDITIONS
+REASONS = [condition for condition in CONDITIONS if condition.kind == "reasons"]  # CONDITIONS begins with these
 CHRONIC = [condition for condition in CONDITIONS if condition.kind == "chronic"]
+COMPLICATIONS = [condition for condition in CONDITIONS if condition.kind == "complications"]
 FORMULARY = {name: DrugClass(**entry) for name, entry in _read("formulary").items()}
 MEASUREMENTS = {
     table: {name: Measurement(*entry) for name, entry in entries.items()}

@@ -1,10 +1,10 @@
-"""Drug orders, procedures and billing codes: the course of a stay as staff and coders write it down."""
+"""Drugs, procedures and billing codes: the course of a stay as staff and coders write it down."""
 
 import numpy as np
 import pyarrow as pa
 
 from wardrisk.simulator.catalogue import CONDITIONS, FORMULARY, System, code_weights, codes, products
-from wardrisk.simulator.course import Course
+from wardrisk.simulator.course import Course, Periods, soon_after
 from wardrisk.simulator.draws import DAY, Array, Random, between, chance, expand, pick, repeated, rows, words
 
 # Incidental codes leave out the outcomes' own, and the chapters that belong to one sex or to the newborn.
@@ -16,22 +16,34 @@ _INCIDENTAL_PROCEDURES = ["87.0-87.7 88 89.0-89.1 89.3-89.7 90-93 95 97 99.1-99.
 
 
 def chart_medications(rng: Random, course: Course) -> pa.Table:
-    """One row an order: one or more from a class at first, and another now and then while the stay lasts."""
     names: list[str] = []
     routes: list[str] = []
     parts = []
-    for drug_class, (stay, first) in zip(FORMULARY, course.orders, strict=True):
-        discharge = course.stays.discharge[stay]
-        together = 1 + rng.poisson(0.6, len(stay))
-        order, number = expand(together + rng.poisson(0.035 * (discharge - first) / DAY))
-        at_first = np.minimum(first[order] + 5 * number, discharge[order])
-        time = np.where(number < together[order], at_first, between(rng, first[order], discharge[order]))
+    for drug_class, periods in zip(FORMULARY, course.treatments, strict=True):
         class_names, class_routes, weights = products(drug_class)
-        parts.append((stay[order], time, len(names) + pick(rng, len(order), weights)))
+        chart = _daily_doses if FORMULARY[drug_class].days else _orders
+        stay, time, product = chart(rng, periods, weights)
+        parts.append((stay, time, len(names) + product))
         names += class_names
         routes += class_routes
     stay, time, product = map(np.concatenate, zip(*parts, strict=True))
     return rows(stay, time=time, name=words(names, product), route=words(routes, product))
+
+
+def _daily_doses(rng: Random, periods: Periods, weights: Array) -> tuple[Array, Array, Array]:
+    """One product for each period, with a row on every day that it is given."""
+    period, day = expand(1 + (periods.end - periods.start) // DAY)
+    return periods.stay[period], periods.start[period] + day * DAY, pick(rng, len(periods.stay), weights)[period]
+
+
+def _orders(rng: Random, periods: Periods, weights: Array) -> tuple[Array, Array, Array]:
+    """A row for each order: one or more products at first, and another now and then while the stay lasts."""
+    stay, start, end = periods
+    together = 1 + rng.poisson(0.6, len(stay))
+    period, number = expand(together + rng.poisson(0.035 * (end - start) / DAY))
+    at_first = np.minimum(start[period] + 5 * number, end[period])
+    time = np.where(number < together[period], at_first, between(rng, start[period], end[period]))
+    return stay[period], time, pick(rng, len(period), weights)
 
 
 def chart_procedures(rng: Random, course: Course) -> pa.Table:
@@ -41,13 +53,13 @@ def chart_procedures(rng: Random, course: Course) -> pa.Table:
     admit = stays.admit[stay]
     need = np.where(chance(rng, len(stay), 0.7), admit, between(rng, admit, stays.discharge[stay]))
     parts = [(stay, need, _draw_codes(rng, len(stay), "procedures", _INCIDENTAL_PROCEDURES))]
-    for condition, (stay, onset) in zip(CONDITIONS, course.conditions, strict=True):
+    for condition, (stay, onset, _) in zip(CONDITIONS, course.conditions, strict=True):
         for entry, share in condition.procedures.items():
             done = chance(rng, len(stay), share)
             parts.append((stay[done], onset[done], _draw_codes(rng, done.sum(), "procedures", [entry])))
     stay, need, code = map(np.concatenate, zip(*parts, strict=True))
     table = rows(stay, code=words(codes("procedures"), code), system=repeated("icd9", len(stay)))
-    time = pa.array(course.soon_after(rng, stay, need, hours=26), mask=chance(rng, len(stay), 0.08))
+    time = pa.array(soon_after(rng, stays, stay, need, hours=26), mask=chance(rng, len(stay), 0.08))
     return table.append_column("time", time)
 
 
@@ -55,7 +67,7 @@ def chart_diagnoses(rng: Random, course: Course) -> pa.Table:
     """The reason for each stay first, then most of its other conditions, then incidental findings."""
     stays = course.stays
     parts = []
-    for condition, (stay, onset) in zip(CONDITIONS, course.conditions, strict=True):
+    for condition, (stay, onset, _) in zip(CONDITIONS, course.conditions, strict=True):
         coded = chance(rng, len(stay), 1 if condition.kind == "reasons" else 0.85)
         code = _draw_codes(rng, coded.sum(), "diagnoses", condition.codes)
         parts.append((stay[coded], code, (onset == stays.admit[stay])[coded]))

@@ -2,8 +2,10 @@
 #   codes         ICD-9-CM diagnoses, of which one is coded: an entry stands for every code that begins with it, and
 #                 `a-b` for a range. Earlier entries are commoner
 #   procedures    ICD-9-CM procedures, written the same way, and drugs, by class: each with its chance
-#   findings      standard deviations by which a lab or vital moves
-#   cdiff, ulcer  added to the log hazard; immobility is added to the hidden state that the Braden scale measures
+#   findings      standard deviations by which a lab or vital moves. Only a chronic condition's findings do not fade
+#   cdiff         added to the log hazard for the rest of the stay
+#   ulcer         added to the log hazard while the condition lasts
+#   immobility    added, while the condition lasts, to the hidden state that the Braden scale measures
 
 # One a stay. share: relative frequency; days: median stay; icu: chance of intensive care; age: mean; female: share;
 # returns: multiplies the odds of readmission.

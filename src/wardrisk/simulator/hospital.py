@@ -12,10 +12,11 @@ from wardrisk.files import replacing
 from wardrisk.settings.simulator import Simulator
 from wardrisk.simulator import charting, infection, microbiology, ulcers, wards
 from wardrisk.simulator.course import draw_course
-from wardrisk.simulator.draws import DAY, repeated
+from wardrisk.simulator.draws import DAY, HOUR
 from wardrisk.simulator.measurements import chart_measurements
 from wardrisk.simulator.snapshot import Snapshot
-from wardrisk.simulator.stays import chart_admissions, draw_stays
+from wardrisk.simulator.stays import chart_admissions, chart_deaths, draw_stays
+from wardrisk.simulator.truth import true_risks
 from wardrisk.sources.schema import SYNTHETIC_PREFIX
 
 
@@ -59,9 +60,9 @@ def simulate(settings: Simulator) -> Hospital:
 
     susceptible = infection.susceptibility(rng, course)
     infections = infection.draw_infections(contagion, course, susceptible, settings)
-    cdiff = microbiology.chart_infections(rng, course, susceptible, infections)
+    cdiff = microbiology.chart_infections(rng, course, susceptible, infections.first_events)
     immobility = ulcers.draw_immobility(rng, course)
-    ulcer = ulcers.draw_ulcers(rng, course, immobility)
+    injuries, ulcer = ulcers.draw_ulcers(rng, course, immobility)
 
     pull = Snapshot(stays, settings).pull
     # The largest tables come first, while there is most room for their working copies.
@@ -74,9 +75,9 @@ def simulate(settings: Simulator) -> Hospital:
         "admissions": pull("admissions", chart_admissions(stays)),
         "locations": pull("locations", wards.chart_locations(locations, units)),
         "braden": pull("braden", ulcers.chart_braden(rng, course, immobility)),
+        "events": pull("events", chart_deaths(stays)),
         "wounds": pull("wounds", ulcer["wounds"]),
         "microbiology": pull("microbiology", microbiology.chart_cultures(rng, course), cdiff["microbiology"]),
     }
-    risks = {"cdiff": infection.true_risks(course, infections), "pressure_ulcer": ulcer["true_risks"]}
-    labelled = [t.add_column(1, "outcome", repeated(name, len(t))) for name, t in risks.items()]
-    return Hospital(tables, pull("true_risks", *labelled))
+    opening_clock = settings.opening.hour * HOUR + settings.opening.minute
+    return Hospital(tables, pull("true_risks", *true_risks(course, infections, injuries, opening_clock)))

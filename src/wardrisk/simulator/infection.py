@@ -1,21 +1,19 @@
-"""C. difficile: who falls ill, whom they pass it to, and how it is tested, treated and coded.
+"""C. difficile: who falls ill, and whom they pass it to.
 
 Infections are a branching (Hawkes) process. Some arise unprompted; each adds hazard to the later days of its unit and
-of its patient's later stays, and so may beget more. Given every infection that does not descend from a stay's own, that
+of its patient's later stays, and so may cause more. Given every infection that does not descend from a stay's own, that
 stay's infections are a Poisson process. So leaving those descendants out gives its exact risk, blind to its own draw.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
-import pyarrow as pa
 
 from wardrisk.settings.simulator import Simulator
 from wardrisk.simulator.course import Course, earliest
-from wardrisk.simulator.draws import DAY, Array, Random, between, expand, rows
+from wardrisk.simulator.draws import DAY, Array, Random, between, expand
+from wardrisk.simulator.truth import Hazard
 from wardrisk.simulator.wards import timeline
 
-DAILY_HAZARD = 2.7e-4  # unprompted, for a patient of average frailty and acuity with no risk factor
+DAILY_HAZARD = 3.05e-4  # unprompted, for a patient of average frailty and severity with no risk factor
 BROUGHT_IN = 3  # multiplies the hazard of the first day
 SECONDARY_CASES = 0.25  # on its unit, from each infection
 SHEDDING = 14 * DAY  # over which an infection's hazard to the unit fades to nothing
@@ -23,21 +21,17 @@ RECURRENCE = 0.02  # daily hazard on a readmission straight after an infection
 RECURRENCE_FADES = 90 * DAY
 
 
-@dataclass
-class Infections:
-    stay: Array
-    time: Array  # when the stay's first positive specimen is collected
-    hazard: Array  # of each day, less what descends from its own stay
-
-
 def susceptibility(rng: Random, course: Course) -> Array:
     """Each day's relative hazard. Risk factors saturate: the tenth adds less than the first."""
     stays = course.stays
-    constitution = 0.3 * stays.frailty + 0.25 * stays.acuity + rng.normal(0, 0.4, len(stays))
-    return np.exp(constitution[course.days.stay] + 5 * np.tanh(course.effect("cdiff") / 5))
+    constitution = 0.3 * stays.frailty + rng.normal(0, 0.4, len(stays))
+    return np.exp(
+        constitution[course.days.stay] + 0.25 * course.severity + 5 * np.tanh(course.lasting_effect("cdiff") / 5)
+    )
 
 
-def draw_infections(rng: Random, course: Course, susceptible: Array, settings: Simulator) -> Infections:
+def draw_infections(rng: Random, course: Course, susceptible: Array, settings: Simulator) -> Hazard:
+    """When each stay's first positive specimen is collected, and the hazard less what descends from the stay itself."""
     days = course.days
     rate = DAILY_HAZARD * susceptible * np.where(days.number == 0, BROUGHT_IN, 1) / DAY
     contacts = _Contacts(course, susceptible, settings.days)
@@ -47,8 +41,7 @@ def draw_infections(rng: Random, course: Course, susceptible: Array, settings: S
     # An outbreak is a second process laid over the first, which therefore stays as it was.
     start = np.clip(settings.minutes_to("outbreak_from"), days.start, days.end)
     extra = _spread(rng, contacts, start, rate * (settings.outbreak_factor - 1))
-    stay, time = earliest(np.append(usual.stay, extra.stay), np.append(usual.time, extra.time))
-    return Infections(stay, time, usual.hazard + extra.hazard)
+    return Hazard(usual.daily + extra.daily, earliest(*map(np.append, usual.first_events, extra.first_events)))
 
 
 class _Contacts:
@@ -89,7 +82,7 @@ class _Contacts:
         return np.append(source, earlier), np.append(near, again), np.append(spread, relapse)
 
 
-def _spread(rng: Random, contacts: _Contacts, start: Array, rate: Array) -> Infections:
+def _spread(rng: Random, contacts: _Contacts, start: Array, rate: Array) -> Hazard:
     """Unprompted infections at `rate` a minute from each day's `start`, and every generation that follows them."""
     days = contacts.days
     hazard = rate * (days.end - start)
@@ -108,16 +101,4 @@ def _spread(rng: Random, contacts: _Contacts, start: Array, rate: Array) -> Infe
         lineage = np.column_stack([lineage[source[infected]], days.stay[day]])
         stays.append(days.stay[day])
         times.append(time)
-    return Infections(*earliest(np.concatenate(stays), np.concatenate(times)), hazard)
-
-
-def true_risks(course: Course, infections: Infections) -> pa.Table:
-    """The chance of a later positive test, at each 24 h from admission that the stay reaches without one."""
-    days = course.days
-    total = np.cumsum(infections.hazard)
-    last_day = np.cumsum(np.bincount(days.stay)) - 1
-    remaining = total[last_day[days.stay]] - total + infections.hazard
-    positive = course.stays.discharge.copy()
-    positive[infections.stay] = infections.time
-    at_risk = (days.number > 0) & (days.start < positive[days.stay])
-    return rows(days.stay[at_risk], time=days.start[at_risk], risk=-np.expm1(-remaining[at_risk]))
+    return Hazard(hazard, earliest(np.concatenate(stays), np.concatenate(times)))

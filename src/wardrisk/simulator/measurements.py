@@ -1,41 +1,45 @@
-"""Labs and vital signs: noisy views of how ill a patient is, and of what with."""
+"""Labs and vital signs: noisy views of how ill a patient is that day, and of what with."""
 
 import numpy as np
 import pyarrow as pa
+from scipy.special import expit
 
-from wardrisk.simulator.catalogue import CONDITIONS, MEASUREMENTS, Measurement, column
-from wardrisk.simulator.course import Course, Onsets
-from wardrisk.simulator.draws import DAY, HOUR, Array, Random, between, chance, lognormal, rows, sample, words
+from wardrisk.simulator.catalogue import CONDITIONS, MEASUREMENTS, Condition, Measurement, column
+from wardrisk.simulator.course import Course, Onsets, Periods, soon_after
+from wardrisk.simulator.draws import DAY, HOUR, Array, Random, chance, lognormal, rows, words
+from wardrisk.simulator.wards import at_clock_time
 
-_ROUTINE = 0.5  # the share from which a test is repeated through the stay
-_NOISE = 1.6  # in standard deviations of the healthy, whose middle 95% make the reference range
+# A score is a value in standard deviations of healthy people, whose middle 95% make the reference range.
+_BETWEEN_STAYS = 1.4  # the spread of a patient's own level, which holds through the stay
+_BETWEEN_READINGS = 0.75
 _CRITICAL = 7
-_REPEATS = {"labs": 0.07, "vitals": 0.12}  # the chance of a routine set on a later ward day; three times it in the ICU
+_FINDINGS_FADE = 5 * DAY  # the time in which an acute condition's findings fall to 1/e
+
+Findings = list[tuple[Condition, Periods]]  # the conditions that move one test
 
 
 def chart_measurements(rng: Random, course: Course, table: str) -> pa.Table:
-    stays, days, tests = course.stays, course.days, MEASUREMENTS[table]
+    """Each test on arrival, on the morning rounds if it is repeated, and when a new condition prompts it."""
+    stays, tests = course.stays, MEASUREMENTS[table]
     everyone = np.arange(len(stays), dtype=np.int32)
-    arrival = course.soon_after(rng, everyone, stays.admit, hours=5 if table == "labs" else 1)
-    later = sample(rng, days, (days.number > 0) * _REPEATS[table] * (1 + 2 * days.icu))
-    rounds = later.stay.copy(), between(rng, later.start, later.end)
-    illness = 0.75 * stays.acuity + 0.55 * stays.frailty + 0.4
+    arrival = soon_after(rng, stays, everyone, stays.admit, hours=5 if table == "labs" else 1)
+    mornings = _draw_mornings(rng, course, table)
 
     parts = []
     for at, (name, test) in enumerate(tests.items()):
-        first = chance(rng, len(stays), test.share)
-        draws = [(everyone[first], arrival[first])] + [rounds] * (test.share >= _ROUTINE)
-        findings = [
-            (onsets, condition.findings[name])
-            for condition, onsets in zip(CONDITIONS, course.conditions, strict=True)
-            if name in condition.findings
-        ]
-        for (stay, onset), _ in findings:
-            prompted = chance(rng, len(stay), np.where((onset == stays.admit[stay]) & first[stay], 0, 0.6))
-            draws.append((stay[prompted], course.soon_after(rng, stay[prompted], onset[prompted], hours=8)))
+        findings = [each for each in zip(CONDITIONS, course.conditions, strict=True) if name in each[0].findings]
+        on_arrival = chance(rng, len(stays), test.share)
+        draws = [(everyone[on_arrival], arrival[on_arrival])]
+        if test.repeated:
+            draws.append(mornings[test.repeated])
+        for _, (stay, onset, _end) in findings:
+            prompted = chance(rng, len(stay), np.where((onset == stays.admit[stay]) & on_arrival[stay], 0, 0.6))
+            draws.append((stay[prompted], soon_after(rng, stays, stay[prompted], onset[prompted], hours=8)))
         stay, time = map(np.concatenate, zip(*draws, strict=True))
-        recovery = np.exp((stays.admit[stay] - time) / (14 * DAY))
-        score = test.drift * illness[stay] * recovery + _shift(len(stays), findings, stay, time)
+        own_level = _BETWEEN_STAYS * rng.standard_normal(len(stays), np.float32)
+        own_level += test.drift * (0.55 * stays.frailty + 0.4)
+        score = own_level[stay] + 0.75 * test.drift * course.severity[course.day_of(stay, time)]
+        score += _shift(len(stays), name, findings, stay, time)
         parts.append((stay, time, np.full(len(stay), at, np.int8), *_read_out(rng, test, score)))
 
     stay, time, which, value, flag = map(np.concatenate, zip(*parts, strict=True))
@@ -46,6 +50,7 @@ def chart_measurements(rng: Random, course: Course, table: str) -> pa.Table:
         time=time,
         name=words(list(tests), which),
         value=value,
+        units=words([test.units or None for test in tests.values()], which),
         flag=words((None, "low", "high", "critical"), flag),
         ref_low=column(tests.values(), "low").astype(float)[which],
         ref_high=column(tests.values(), "high").astype(float)[which],
@@ -53,19 +58,35 @@ def chart_measurements(rng: Random, course: Course, table: str) -> pa.Table:
     )
 
 
-def _shift(stays: int, findings: list[tuple[Onsets, int]], stay: Array, time: Array) -> Array:
-    """How far the conditions begun by each time move a test. Several add up to less than their sum."""
+def _draw_mornings(rng: Random, course: Course, table: str) -> dict[str, Onsets]:
+    """The morning rounds, everywhere and in the ICU alone. On a ward, blood is drawn more often from the sicker."""
+    days = course.days
+    time = at_clock_time(days, rng.integers(4 * HOUR, 6 * HOUR + 30, len(days), np.int32))
+    done = (time < days.end) & (time >= course.stays.admit[days.stay] + 6 * HOUR)
+    if table == "labs":
+        done &= days.icu | chance(rng, len(days), expit(1.2 + 0.7 * course.severity))
+    in_icu = done & days.icu
+    return {"daily": (days.stay[done], time[done]), "icu": (days.stay[in_icu], time[in_icu])}
+
+
+def _shift(stays: int, test: str, findings: Findings, stay: Array, time: Array) -> Array:
+    """How far the conditions begun by each time move a test. Several together move it by less than their sum."""
     squares = np.zeros(len(stay), np.float32)
-    for (affected, onset), shift in findings:
-        since = np.full(stays, np.iinfo(np.int32).max, np.int32)
-        since[affected] = onset
-        squares[since[stay] <= time] += shift * abs(shift)
+    never = np.iinfo(np.int32).max
+    for condition, periods in findings:
+        onset = np.full(stays, never, np.int32)
+        onset[periods.stay] = periods.start
+        begun = np.flatnonzero(onset[stay] <= time)
+        shift = np.float32(condition.findings[test])
+        if condition.kind != "chronic":
+            shift = shift * np.exp((onset[stay[begun]] - time[begun]) / _FINDINGS_FADE)
+        squares[begun] += shift * np.abs(shift)
     return np.sign(squares) * np.sqrt(np.abs(squares))
 
 
 def _read_out(rng: Random, test: Measurement, score: Array) -> tuple[Array, Array]:
     """Values and their flags. Scores are on the scale of the square root, which skews values to the right."""
-    score = score + _NOISE * rng.standard_normal(len(score), np.float32)
+    score = score + _BETWEEN_READINGS * rng.standard_normal(len(score), np.float32)
     low, high = np.sqrt([test.low, test.high])
     root = ((low + high) / 2 + score * (high - low) / 4).clip(min=low / 4)
     value = (root**2).clip(max=test.ceiling).round(test.decimals)

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from wardrisk.simulator.charting import diagnoses
-from wardrisk.simulator.course import Course
+from wardrisk.simulator.course import Course, Onsets
 from wardrisk.simulator.draws import (
     DAY,
     HOUR,
@@ -20,7 +20,6 @@ from wardrisk.simulator.draws import (
     sample,
     words,
 )
-from wardrisk.simulator.infection import Infections
 
 _ASSAYS = {  # test: its share, and how it reports a positive and a negative
     "C. difficile toxin PCR": (5, "Detected", "Not detected"),
@@ -32,7 +31,7 @@ _CULTURES = {"Blood culture": 5, "Urine culture": 4, "Sputum culture": 1, "MRSA 
 _TREATMENTS = {"vancomycin 125 mg capsule": 6, "fidaxomicin 200 mg tablet": 2, "metronidazole 500 mg tablet": 2}
 
 
-def chart_infections(rng: Random, course: Course, susceptible: Array, infections: Infections) -> dict[str, pa.Table]:
+def chart_infections(rng: Random, course: Course, susceptible: Array, infections: Onsets) -> dict[str, pa.Table]:
     """Stool tests, their treatment and their code.
 
     Every stay draws what it would need if infected, so that one stay's infection changes no other stay's record.
@@ -43,7 +42,8 @@ def chart_infections(rng: Random, course: Course, susceptible: Array, infections
     stay = np.append(np.arange(len(stays)), other.stay)
     # A row for each stay's positive test, dated at discharge if it has none; then the other tests, which stop there.
     time = np.append(stays.discharge, between(rng, other.start, other.end))
-    time[infections.stay] = infections.time
+    infected, collected = infections
+    time[infected] = collected
     size, positive = len(stay), np.arange(len(stay)) < len(stays)
     sent = time < np.where(positive, stays.discharge[stay], time[stay])
     reported = time + 2 * HOUR + lognormal(rng, size, 14 * HOUR, 0.6)

@@ -1,4 +1,4 @@
-"""Patients and their stays: who comes in, why, how ill, for how long, and who comes back."""
+"""Patients and their stays: who comes in, why, how ill, for how long, who dies and who comes back."""
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +14,7 @@ from wardrisk.simulator.draws import (
     lognormal,
     pick,
     records,
+    repeated,
     rows,
     stack,
     words,
@@ -31,8 +32,8 @@ def draw_stays(rng: Random, admissions: int, end: int) -> tuple[np.recarray, Arr
     """Exactly `admissions` stays in order of admission, and which chronic conditions each has."""
     candidates = 50 + int(0.7 * admissions * (end + WARM_UP) / end)
     while True:
-        patients, chronic = _patients(rng, candidates)
-        stays = _histories(rng, patients, end)
+        patients, chronic = _draw_patients(rng, candidates)
+        stays = _draw_histories(rng, patients, end)
         stays = stays[(stays.discharge > 0) & (stays.admit < end)]
         if len(stays) >= admissions:
             break
@@ -47,7 +48,7 @@ def draw_stays(rng: Random, admissions: int, end: int) -> tuple[np.recarray, Arr
     return stays, chronic
 
 
-def _patients(rng: Random, size: int) -> tuple[np.recarray, Array]:
+def _draw_patients(rng: Random, size: int) -> tuple[np.recarray, Array]:
     reason = pick(rng, size, column(REASONS, "share"))
     usual_age = column(REASONS, "age")[reason]
     child = usual_age < 18
@@ -69,7 +70,7 @@ def _patients(rng: Random, size: int) -> tuple[np.recarray, Array]:
     return patients, chronic
 
 
-def _histories(rng: Random, patients: np.recarray, end: int) -> np.recarray:
+def _draw_histories(rng: Random, patients: np.recarray, end: int) -> np.recarray:
     """Every patient's first stay, then the second of those who return, and so on."""
     unplanned = [each.share * (each.service in ("Medicine", "Cardiology")) for each in REASONS]
     day = rng.integers(-WARM_UP // DAY, end // DAY, len(patients))
@@ -77,11 +78,11 @@ def _histories(rng: Random, patients: np.recarray, end: int) -> np.recarray:
     while len(patients):
         size = len(patients)
         admit = day * DAY + pick(rng, size, _ARRIVALS_BY_HOUR) * HOUR + rng.integers(HOUR, size=size)
-        stays = _course(rng, patients, admit.astype(np.int32))
+        stays = _draw_one_stay_each(rng, patients, admit.astype(np.int32))
         visits.append(stays)
         odds = 0.65 * column(REASONS, "returns")[stays.reason] * np.exp(0.55 * stays.frailty)
         next_day = stays.discharge // DAY + 2 + lognormal(rng, size, 75, 1.1) % 330
-        returns = chance(rng, size, (odds / (1 + odds)).clip(max=0.75)) & (next_day < end // DAY)
+        returns = chance(rng, size, (odds / (1 + odds)).clip(max=0.75)) & (next_day < end // DAY) & ~stays.dies
         patients.age += (next_day - day) / 365.25
         new_reason = chance(rng, size, 0.6) & (patients.age >= 19)
         patients.reason[:] = np.where(new_reason, pick(rng, size, unplanned), patients.reason)
@@ -89,8 +90,8 @@ def _histories(rng: Random, patients: np.recarray, end: int) -> np.recarray:
     return stack(visits)
 
 
-def _course(rng: Random, patients: np.recarray, admit: Array) -> np.recarray:
-    """One stay each. Without intensive care, `icu_start` and `icu_end` are both the admission."""
+def _draw_one_stay_each(rng: Random, patients: np.recarray, admit: Array) -> np.recarray:
+    """Without intensive care, `icu_start` and `icu_end` are both the admission."""
     size, reason, frailty = len(patients), patients.reason, patients.frailty
     acuity = 0.25 * frailty + rng.normal(0, 0.9, size)
     icu = chance(rng, size, expit(logit(column(REASONS, "icu"))[reason] + acuity - 0.14))
@@ -99,12 +100,16 @@ def _course(rng: Random, patients: np.recarray, admit: Array) -> np.recarray:
     before_icu = icu * np.where(chance(rng, size, 0.7), 0, rng.random(size) * 0.6 * on_ward.clip(max=20 * DAY))
     in_icu = icu * lognormal(rng, size, 2.6 * DAY * np.exp(0.3 * acuity), 0.8).clip(2 * HOUR, 50 * DAY)
     icu_start = admit + before_icu.astype(np.int32)
+    dies = chance(rng, size, expit(-5.3 + 0.8 * acuity + 0.7 * frailty + 1.7 * icu))
+    dies_in_icu = dies & icu & chance(rng, size, 0.7)
+    discharge = np.where(dies_in_icu, icu_start + in_icu, admit + (on_ward + in_icu).clip(max=LONGEST_STAY))
     from_nursing_home = chance(rng, size, expit(-4.2 + 1.5 * frailty))
     source = np.where(chance(rng, size, expit(-2.2 + 0.5 * acuity)), 1, 2 * chance(rng, size, 0.07))
     return records(
         **{name: patients[name] for name in patients.dtype.names or ()},
         admit=admit,
-        discharge=admit + (on_ward + in_icu).clip(max=LONGEST_STAY),
+        discharge=discharge,
+        dies=dies,
         icu_start=icu_start,
         icu_end=icu_start + in_icu,
         acuity=acuity.astype(np.float32),
@@ -126,3 +131,9 @@ def chart_admissions(stays: np.recarray) -> pa.Table:
         service=words([each.service for each in REASONS], stays.reason),
         city=words(CITIES, stays.city),
     )
+
+
+def chart_deaths(stays: np.recarray) -> pa.Table:
+    """A death ends its stay."""
+    stay = np.flatnonzero(stays.dies)
+    return rows(stay, time=stays.discharge[stay], name=repeated("death", len(stay)))

@@ -7,7 +7,7 @@ import pyarrow as pa
 from scipy.special import expit
 
 from wardrisk.simulator.charting import diagnoses
-from wardrisk.simulator.course import Course, Onsets, earliest
+from wardrisk.simulator.course import Course, Onsets, earliest, soon_after
 from wardrisk.simulator.draws import (
     DAY,
     HOUR,
@@ -23,9 +23,10 @@ from wardrisk.simulator.draws import (
     stack,
     words,
 )
+from wardrisk.simulator.truth import Hazard
 from wardrisk.sources.schema import BRADEN_SUBSCALES
 
-DAILY_HAZARD = 1.04e-3  # of stage 2 or worse, in the ICU, for a patient of average immobility with no risk factor
+DAILY_HAZARD = 1.62e-3  # of stage 2 or worse, in the ICU, for a patient of average immobility with no risk factor
 ON_A_WARD = 0.43  # multiplies it
 
 _STAGES = {"1": "707.21", "2": "707.22", "3": "707.23", "4": "707.24", "unstageable": "707.25", "deep tissue": "707.25"}
@@ -45,14 +46,14 @@ _SUBSCALES = {  # the score at average immobility, how far a unit of immobility 
 def draw_immobility(rng: Random, course: Course) -> Array:
     """For each day: 0 is the average inpatient and 3 a sedated, ventilated one."""
     stays, days = course.stays, course.days
-    own = 0.4 * stays.frailty + 0.3 * stays.acuity + rng.normal(0, 0.6, len(stays))
-    return own[days.stay] + course.effect("immobility") + 1.2 * days.icu
+    own = 0.4 * stays.frailty + rng.normal(0, 0.6, len(stays))
+    return own[days.stay] + 0.3 * course.severity + course.current_effect("immobility") + 1.2 * days.icu
 
 
 def chart_braden(rng: Random, course: Course, immobility: Array) -> pa.Table:
-    """Daily in the ICU, and on admission and now and then on a ward. Some are late and a few incomplete."""
+    """An assessment on most days, and on nearly all in the ICU. Some are late and a few are incomplete."""
     stays, days = course.stays, course.days
-    due = chance(rng, len(days), np.where(days.icu, 0.95, np.where(days.number == 0, 0.85, 0.15)))
+    due = chance(rng, len(days), np.where(days.icu, 0.95, 0.85))
     time = between(rng, days.start, np.minimum(days.start + 8 * HOUR, days.end))
     overlooked_until = np.where(chance(rng, len(stays), 0.03), stays.icu_start + 30 * HOUR, stays.admit)
     done = due & (time >= overlooked_until[days.stay])
@@ -66,11 +67,13 @@ def chart_braden(rng: Random, course: Course, immobility: Array) -> pa.Table:
     return rows(days.stay[done], time=time[done], **scores)
 
 
-def draw_ulcers(rng: Random, course: Course, immobility: Array) -> dict[str, pa.Table]:
-    """The wounds, their codes, and the true risk 24 h into each first ICU episode."""
+def draw_ulcers(rng: Random, course: Course, immobility: Array) -> tuple[Hazard, dict[str, pa.Table]]:
+    """The hazard of a charted injury of stage 2 or worse, and the rows that record injuries of every kind."""
     stays, days = course.stays, course.days
-    skin = 0.15 * stays.frailty + 0.15 * stays.acuity + rng.normal(0, 0.4, len(stays))
-    log_hazard = skin[days.stay] + 0.45 * immobility + 4 * np.tanh(course.effect("ulcer") / 4)
+    skin = 0.15 * stays.frailty + rng.normal(0, 0.4, len(stays))
+    log_hazard = (
+        skin[days.stay] + 0.15 * course.severity + 0.45 * immobility + 4 * np.tanh(course.current_effect("ulcer") / 4)
+    )
     rate = DAILY_HAZARD * np.exp(log_hazard) * np.where(days.icu, 1, ON_A_WARD) / DAY
 
     def arising(multiple: float) -> Onsets:
@@ -78,7 +81,7 @@ def draw_ulcers(rng: Random, course: Course, immobility: Array) -> dict[str, pa.
         return earliest(days.stay[day], between(rng, days.start[day], days.end[day]))
 
     came_with = np.flatnonzero(chance(rng, len(stays), expit(-5.2 + 0.9 * immobility[days.number == 0])))
-    found = course.soon_after(rng, came_with, stays.admit[came_with], hours=12)
+    found = soon_after(rng, stays, came_with, stays.admit[came_with], hours=12)
     injuries = stack(
         [
             _injuries(rng, (came_with, found), charted=0.85, coded=0.9, on_admission=True),
@@ -87,12 +90,12 @@ def draw_ulcers(rng: Random, course: Course, immobility: Array) -> dict[str, pa.
             _injuries(rng, arising(0.08), charted=0, coded=1),
         ]
     )
-    outcomes = injuries.charted & (injuries.stage > 0)
-    return {
-        "wounds": _chart_wounds(injuries, stays),
-        "diagnoses": _code_wounds(rng, injuries),
-        "true_risks": _true_risks(course, rate, earliest(injuries.stay[outcomes], injuries.time[outcomes])),
-    }
+    # A deep tissue injury takes days to show, so one that arose in hospital is first seen as stage 2.
+    too_soon = ~injuries.on_admission & (injuries.time <= stays.admit[injuries.stay] + 3 * DAY)
+    injuries.stage[too_soon & (injuries.stage == list(_STAGES).index("deep tissue"))] = list(_STAGES).index("2")
+    counted = injuries.charted & (injuries.stage > 0)
+    hazard = Hazard(rate * (days.end - days.start), earliest(injuries.stay[counted], injuries.time[counted]))
+    return hazard, {"wounds": _chart_wounds(injuries, stays), "diagnoses": _code_wounds(rng, injuries)}
 
 
 def _injuries(
@@ -128,13 +131,3 @@ def _code_wounds(rng: Random, injuries: np.recarray) -> pa.Table:
     coded = coded[first]
     codes = choose(rng, len(stay), _SITES), words(list(_STAGES.values()), injuries.stage[coded])
     return pa.concat_tables(diagnoses(stay, code, injuries.on_admission[coded]) for code in codes)
-
-
-def _true_risks(course: Course, rate: Array, first_injury: Onsets) -> pa.Table:
-    stays, days = course.stays, course.days
-    index_time = stays.icu_start + DAY
-    remaining = np.bincount(days.stay, rate * (days.end - np.clip(index_time[days.stay], days.start, days.end)))
-    at_risk = stays.icu_end >= index_time
-    injured, time = first_injury
-    at_risk[injured[time <= index_time[injured]]] = False
-    return rows(np.flatnonzero(at_risk), time=index_time[at_risk], risk=-np.expm1(-remaining[at_risk]))

@@ -42,7 +42,7 @@ def _draw_spells(rng: Random, stays: np.recarray) -> np.recarray:
     size, icu = len(stays), stays.icu_end > stays.icu_start
     # Six legs, most of them empty: ward, ICU, another ICU bed, ward, back to the ICU, another ward.
     icu_move = np.where(chance(rng, size, 0.08), between(rng, stays.icu_start, stays.icu_end), stays.icu_end)
-    moves = chance(rng, size, np.where(icu, 0.07, 0.25))
+    moves = chance(rng, size, np.where(icu, 0.07, 0.25)) & (stays.icu_end < stays.discharge)
     leaves_ward = np.where(moves, between(rng, stays.icu_end + 1, stays.discharge), stays.discharge)
     last_ward = np.where(icu, between(rng, leaves_ward, stays.discharge), leaves_ward)
     cuts = np.column_stack(
@@ -92,13 +92,21 @@ def timeline(owner: Array, time: Array) -> Array:
     return (owner.astype(np.int64) << 32) + time
 
 
-def in_force(days: np.recarray, stay: Array, time: Array, effect: Array) -> Array:
-    """For each day, the sum of its stay's effects that began by the time the day did."""
+def at_clock_time(days: np.recarray, minutes_after_midnight: Array | int) -> Array:
+    """When the clock shows this time on each day. On a stay's last day that may be after the day's end."""
+    return days.start + (minutes_after_midnight - days.start) % DAY
+
+
+def daily_total(days: np.recarray, changes: list[tuple[Array, Array, float]]) -> Array:
+    """For each day, the sum of its stay's changes up to the day's start. Each entry is stays, times and an amount."""
+    stay, time, amount = map(
+        np.concatenate, zip(*((stay, time, np.full(len(stay), amount)) for stay, time, amount in changes), strict=True)
+    )
     first = np.flatnonzero(days.number == 0)
     counts = np.diff(first, append=len(days))
     number = -((days.start[first][stay] - time) // DAY)
     felt = number < counts[stay]
-    steps = np.bincount((first[stay] + number)[felt], effect[felt], len(days))
+    steps = np.bincount((first[stay] + number)[felt], amount[felt], len(days))
     total = np.cumsum(steps)
     return total - np.repeat((total - steps)[first], counts)
 
