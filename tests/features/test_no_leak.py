@@ -67,7 +67,7 @@ def with_another_future(tables, at, rng):
 @pytest.mark.parametrize("seed", range(3))
 def test_adding_changing_or_deleting_the_future_changes_no_feature(seed, tmp_path):
     rng = np.random.default_rng(seed)
-    simulated = simulate(Simulator(admissions=4000, days=60, seed=seed)).tables
+    simulated = simulate(Simulator(admissions=4000, days=60, seed=seed, outbreak_from="2024-01-01")).tables
     tables = {name: rows.to_pandas() for name, rows in simulated.items()}
     tables = {name: rows.astype(dict.fromkeys(rows.select_dtypes("category"), "str")) for name, rows in tables.items()}
     at = pd.Timestamp("2024-02-22") + int(rng.integers(24 * 60 * 6)) * pd.Timedelta(minutes=1)

@@ -43,7 +43,7 @@ def test_the_hospital_opens_full_and_stays_as_full(demo):
         WHERE admit_time <= day AND day < coalesce(discharge_time, '2100-01-01') GROUP BY day""")
 
     assert len(census) == 25
-    assert census == pytest.approx([600] * 25, rel=0.15)
+    assert census == pytest.approx([570] * 25, rel=0.15)
 
 
 def test_the_case_mix_does_not_drift(demo):

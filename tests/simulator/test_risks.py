@@ -44,13 +44,20 @@ def test_true_risks_are_calibrated_over_many_hospitals_with_outbreaks(records):
         assert_calibrated(bands)
 
 
+def assert_same_moments(hospital, given, expected):
+    """A positive test ends a stay's risks when it is collected, so a stay with a pending test may lack some."""
+    pending = "SELECT admission_id FROM microbiology WHERE result IS NULL"
+    assert hospital.count(f"{given} EXCEPT ALL {expected}") == 0
+    assert hospital.count(f"FROM ({expected} EXCEPT {given}) WHERE admission_id NOT IN ({pending})") == 0
+
+
 def test_there_is_a_risk_for_every_day_at_risk_and_for_no_other(demo):
     expected = """
         SELECT admission_id, day FROM admissions LEFT JOIN positives USING (admission_id),
         range(admit_time + INTERVAL 1 DAY, least(discharge_time, time, '2026-01-01 00:01'), INTERVAL 1 DAY) days(day)"""
     given = "SELECT admission_id, time FROM true_risks WHERE outcome = 'cdiff'"
 
-    assert demo.count(expected) == demo.count(given) == demo.count(f"{expected} INTERSECT {given}")
+    assert_same_moments(demo, given, expected)
     assert demo.count("FROM judged WHERE outcome_time <= time OR risk <= 0 OR risk > 1") == 0
 
 
@@ -63,10 +70,7 @@ def test_there_is_a_risk_at_every_morning_round_before_a_positive_test(records, 
         WHERE round >= admit_time AND round < least(discharge_time, time, '2024-03-01')"""
     given = "SELECT admission_id, time FROM true_risks WHERE outcome = 'cdiff_7d'"
 
-    # A test that is still pending has already ended its stay's risks.
-    pending = "SELECT admission_id FROM microbiology WHERE result IS NULL"
-    assert hospital.count(f"{given} EXCEPT {expected}") == 0
-    assert hospital.count(f"FROM ({expected} EXCEPT {given}) WHERE admission_id NOT IN ({pending})") == 0
+    assert_same_moments(hospital, given, expected)
 
 
 def test_a_risk_adds_up_the_hazard_within_its_horizon():

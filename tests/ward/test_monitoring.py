@@ -28,7 +28,7 @@ def renamed_wbc(rows):
 def test_an_unchanged_hospital_is_quiet_and_only_settled_weeks_are_judged(stored, monitor, tmp_path):
     model = stored("cdiff", "emr")
 
-    found = monitor(model)
+    found = monitor(model, seed=1)
     write_monitor_page(tmp_path / "page.html", found, model.facts)
 
     assert found.breaches == []

@@ -78,7 +78,7 @@ def test_a_patient_stays_listed_with_the_test_pending_and_leaves_once_it_is_repo
 @pytest.mark.parametrize(
     ("table", "edit", "message"),
     [
-        ("labs", lambda rows: rows[rows.time < AT - timedelta(hours=20)], "labs: nothing since"),
+        ("labs", lambda rows: rows[rows.time < AT - timedelta(hours=28)], "labs: nothing since"),
         (
             "medications",
             lambda rows: rows[(rows.time < AT - timedelta(days=2)) | (rows.index % 10 == 0)],

@@ -19,6 +19,7 @@ from wardrisk.simulator.draws import (
     stack,
     words,
 )
+from wardrisk.sources.schema import DEATH
 
 WARM_UP = 365 * DAY  # simulated before the opening, so that beds are full and readmissions steady from the first day
 LONGEST_STAY = 90 * DAY
@@ -136,4 +137,4 @@ def chart_admissions(stays: np.recarray) -> pa.Table:
 def chart_deaths(stays: np.recarray) -> pa.Table:
     """A death ends its stay."""
     stay = np.flatnonzero(stays.dies)
-    return rows(stay, time=stays.discharge[stay], name=repeated("death", len(stay)))
+    return rows(stay, time=stays.discharge[stay], name=repeated(DEATH, len(stay)))
