@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import best_time, show
 from wardrisk.evaluation.bootstrap import Bootstrap
+from wardrisk.evaluation.thresholds import confusion_cells
 
 # Rows, log odds of the middle risk, decimals kept (fewer give more ties), resamples.
 SHAPES = [
@@ -66,7 +67,9 @@ def report(rows=35_000):
         estimates += [model.roc(np.linspace(0, 1, 101)), model.log_loss()]
         estimates += [model.calibration_slope(), model.calibration_intercept()]
         for part in (model, *map(model.subset, subsets)):
-            estimates += [part.auroc(), part.auprc(), part.brier(), *part.at_threshold(0.05).values()]
+            estimates += [part.auroc(), part.auprc(), part.brier()]
+        for among in (None, *subsets):
+            estimates += bootstrap.alert_rates(confusion_cells(y, risk**power >= 0.05), among).values()
     return [(estimate.low, estimate.high) for estimate in estimates]
 
 

@@ -6,7 +6,8 @@ from wardrisk.errors import InputError
 from wardrisk.evaluation import bootstrap as module
 from wardrisk.evaluation.bootstrap import Bootstrap
 from wardrisk.evaluation.calibration import calibration_intercept, recalibration
-from wardrisk.evaluation.thresholds import sensitivity_at_specificity
+from wardrisk.evaluation.masking import exact_counts
+from wardrisk.evaluation.thresholds import confusion_cells, sensitivity_at_specificity
 
 PATIENTS = np.random.default_rng(0).integers(500, size=900).astype(str)
 STATISTICS = {
@@ -16,9 +17,6 @@ STATISTICS = {
     "log loss": (lambda m: m.log_loss(), oracle.log_loss, 1e-12),
     "slope": (lambda m: m.calibration_slope(), lambda y, r: recalibration(y, r)[1], 1e-4),
     "intercept": (lambda m: m.calibration_intercept(), calibration_intercept, 1e-4),
-    "sensitivity": (lambda m: m.at_threshold(0.3)["sensitivity"], lambda y, r: oracle.recall_score(y, r >= 0.3), 1e-12),
-    "specificity": (lambda m: m.at_threshold(0.3)["specificity"], lambda y, r: (r[~y] < 0.3).mean(), 1e-12),
-    "ppv": (lambda m: m.at_threshold(0.3)["ppv"], lambda y, r: y[r >= 0.3].mean(), 1e-12),
     "matched": (lambda m: m.sensitivity_at_specificity(0.9), lambda y, r: sensitivity_at_specificity(y, r, 0.9), 1e-12),
 }
 
@@ -40,6 +38,32 @@ def test_a_statistic_equals_a_loop_over_the_same_resamples(predictions, name, ma
     assert estimate.value == pytest.approx(theirs(y[mask], risk[mask]), abs=1e-9)
     assert estimate.draws == pytest.approx(expected, abs=tolerance)
     assert [estimate.low, estimate.high] == pytest.approx(np.percentile(expected, [2.5, 97.5]), abs=tolerance)
+
+
+def test_alert_rates_equal_a_loop_over_the_same_resamples(predictions):
+    y, risk = predictions
+    bootstrap, flagged, among = Bootstrap(PATIENTS, n=12), risk >= 0.3, np.arange(900) % 3 > 0
+
+    with exact_counts():
+        rates = bootstrap.alert_rates(confusion_cells(y, flagged), among)
+
+    for name, theirs in (("sensitivity", oracle.recall_score), ("ppv", oracle.precision_score)):
+        assert rates[name].value == pytest.approx(theirs(y[among], flagged[among]))
+        assert rates[name].draws == pytest.approx([theirs(y[k], flagged[k]) for k in resamples(bootstrap, 12, among)])
+
+
+def test_auroc_within_strata_weighs_each_stratum_by_its_pairs(predictions):
+    y, risk = predictions
+    bootstrap, strata = Bootstrap(PATIENTS, n=5), np.arange(900) ** 2 % 7
+
+    def theirs(rows):
+        parts = [rows[strata[rows] == stratum] for stratum in np.unique(strata)]
+        pairs = [y[part].sum() * (~y[part]).sum() for part in parts]
+        return np.average([oracle.roc_auc_score(y[part], risk[part]) for part in parts], weights=pairs)
+
+    estimate = bootstrap.judge(y, risk).auroc_within(strata)
+
+    assert estimate.values == pytest.approx([theirs(rows) for rows in [np.arange(900), *resamples(bootstrap, 5)]])
 
 
 def test_bands_equal_a_loop_even_in_small_blocks(predictions, monkeypatch):

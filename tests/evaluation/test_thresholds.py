@@ -3,6 +3,7 @@ import pytest
 from sklearn.metrics import confusion_matrix, roc_curve
 
 from wardrisk.errors import InputError
+from wardrisk.evaluation.masking import exact_counts
 from wardrisk.evaluation.thresholds import (
     Confusion,
     alert_threshold,
@@ -67,6 +68,7 @@ def test_a_specificity_that_is_met_exactly_gets_its_best_sensitivity():
     assert [sensitivity_at_specificity(y, -np.arange(12), s) for s in (1, 0.9)] == [0.5, 1]
 
 
+@exact_counts()
 def test_net_benefit_of_a_worked_example():
     curve = decision_curve([1, 1, 0, 0, 0], [0.9, 0.2, 0.5, 0.1, 0.1], [0.2, 0.5])
 
@@ -74,6 +76,7 @@ def test_net_benefit_of_a_worked_example():
     assert curve.everyone == pytest.approx([(2 - 0.75) / 5, -1 / 5])
 
 
+@exact_counts()
 def test_nri_counts_who_moves_up_and_down():
     rng = np.random.default_rng(0)
     y = rng.random(1000) < 0.2
@@ -88,5 +91,6 @@ def test_nri_counts_who_moves_up_and_down():
         assert total == pytest.approx(cases + non_cases)
 
 
+@exact_counts()
 def test_nri_treats_a_constant_reference_as_a_lottery():
     assert grouped_nri([1, 0, 0, 0], [4, 3, 2, 1], [1, 1, 1, 1], [75]).cases == pytest.approx([0.75])

@@ -99,7 +99,10 @@ def test_the_braden_rule_alerts_at_13_or_less(report):
 def test_table_one_counts_and_tests_as_scipy_does(report):
     found = report(*CDIFF)
     stays = analysed(found)
-    counts, rows = pd.crosstab(stays.sex, stays.outcome), {row[""]: row for row in found.table("table_1")}
+    counts, rows = (
+        (pd.crosstab(stays.sex, stays.outcome) / 5).round() * 5,
+        {row[""]: row for row in found.table("table_1")},
+    )
 
     assert first_number(rows["Female"]["With the outcome"]) == counts.loc["female", 1]
     assert rows["Female"]["p"] + rows["Male"]["p"] == f"{chi2_contingency(counts, correction=False).pvalue:.3f}"
@@ -184,7 +187,7 @@ def test_an_external_validation_says_so_and_is_whole(unwritten):
     assert {"auroc.csv", "strongest_variables.csv", "blanket_network.svg", "tripod_ai.csv"} <= found.files.keys()
 
 
-@pytest.mark.parametrize("cases", [10, pytest.param(11, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("cases", [12, pytest.param(13, marks=pytest.mark.slow)])
 def test_performance_is_withheld_where_it_would_give_away_a_small_number_of_cases(unwritten, cases):
     found = as_external(unwritten(*ULCER), "logistic")
     surplus = analysed(found).query("outcome == 1").admission_id[cases:]
@@ -192,9 +195,9 @@ def test_performance_is_withheld_where_it_would_give_away_a_small_number_of_case
 
     found.write("Version 1")
 
-    assert ("Too few cases." in found.html) == ("auroc.csv" not in found.files) == (cases == 10)
-    assert found.table("flow")[-1]["Cases"] == {10: "masked", 11: "11"}[cases]
-    assert ("With the outcome" in found.table("table_1")[0]) == (cases == 11)
+    assert ("Too few cases." in found.html) == ("auroc.csv" not in found.files) == (cases == 12)
+    assert found.table("flow")[-1]["Cases"] == {12: "≤12", 13: "15"}[cases]
+    assert ("With the outcome" in found.table("table_1")[0]) == (cases == 13)
 
 
 @pytest.mark.slow

@@ -20,7 +20,6 @@ from wardrisk.training.folds import cross_validate
 from wardrisk.training.recipes import build_pipeline
 from wardrisk.training.risk_model import RiskModel
 from wardrisk.training.rows import patient_folds, read_rows
-from wardrisk.training.validation import Validation
 
 
 def predicted(outputs, model):
@@ -170,11 +169,3 @@ def test_a_model_of_a_later_format_is_refused(trained, tmp_path):
 
     with pytest.raises(InputError, match="Upgrade wardrisk"):
         RiskModel.read(tmp_path / "model.json")
-
-
-def test_rates_that_would_give_back_a_small_count_are_withheld():
-    rows = pd.DataFrame({"admission_id": range(200), "patient_id": range(200), "outcome": np.arange(200) % 4 == 0})
-    judged = Validation(rows, seed=0).judge(np.linspace(0.01, 0.99, 200))
-
-    assert judged.metrics(0.5)["sensitivity"] == 0.5
-    assert {"auroc", "sensitivity", "ppv_low"} & judged.metrics(0.9).keys() == {"auroc"}

@@ -8,6 +8,7 @@
 0.375 True
 """
 
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
@@ -22,8 +23,9 @@ from wardrisk.evaluation import kernels
 from wardrisk.evaluation.calibration import fit_lines, log_odds
 from wardrisk.evaluation.checks import as_column, as_flags, as_scores, ratio
 from wardrisk.evaluation.estimate import Estimate
+from wardrisk.evaluation.masking import rate
 from wardrisk.evaluation.metrics import log_losses, squared_errors
-from wardrisk.evaluation.thresholds import Confusion, read_roc
+from wardrisk.evaluation.thresholds import CELLS, Confusion, read_roc
 
 BLOCK = 2**21  # the most sums held at once, where cells can be as many as rows
 
@@ -41,6 +43,36 @@ class Bootstrap:
     def weights(self, resample: int) -> np.ndarray:
         """How often each row occurs in a resample, numbered from 0."""
         return self.counts[self.patients, resample + 1].astype(np.int64)
+
+    def repeated(self, positions: np.ndarray) -> Self:
+        """Return the same resamples for other rows, each of which belongs to the row at its position here."""
+        other = copy(self)
+        other.patients = self.patients[positions]
+        return other
+
+    def totals(self, cells: np.ndarray, size: int, among: np.ndarray | None = None) -> np.ndarray:
+        """Count the rows in each of `size` cells, in the sample and in every resample. `among` marks those to use."""
+        keys = self.patients * size + cells
+        # A patient's rows in one cell are added up first, so that the work on resamples does not grow with rows.
+        keys, rows = np.unique(keys if among is None else keys[among], return_counts=True)
+        return kernels.totals(self.counts, keys // size, keys % size, rows[:, None].astype(float), size)
+
+    def share(self, part: np.ndarray, among: np.ndarray) -> Estimate:
+        """Estimate the share of the rows marked by `among` that are also marked by `part`, from rounded counts."""
+        rest, marked = self.totals(part, 2, among)
+        exact = Estimate(ratio(marked, marked + rest), self.fingerprint)
+        return exact.moved_to(rate(marked[0], marked[0] + rest[0]))
+
+    def alert_rates(self, cells: np.ndarray, among: np.ndarray | None = None) -> dict[str, Estimate]:
+        """Estimate the rates of `Confusion`, by name, from rounded counts. `cells` comes from `confusion_cells`."""
+        totals = self.totals(cells, CELLS, among)
+        resampled, shown = Confusion.of_cells(totals), Confusion.of_cells(totals[:, 0]).rounded_rates()
+        return {
+            name: Estimate(getattr(resampled, name), self.fingerprint).moved_to(
+                value, highest=np.inf if name == "number_needed_to_alert" else 1
+            )
+            for name, value in shown.items()
+        }
 
     def judge(self, y: ArrayLike, risk: ArrayLike) -> "Resampled":
         """Take one model's predictions, in the order of `groups`."""
@@ -68,6 +100,23 @@ class Resampled:
     def auroc(self) -> Estimate:
         return self._estimate(self._areas[0])
 
+    def auroc_within(self, strata: np.ndarray) -> Estimate:
+        """The AUROC over only those pairs of a case and a non-case that share a stratum, such as a day of stay.
+
+        `strata` holds a whole number for each row, in the order of `groups`.
+        """
+        stratum = strata[self.rows]
+        order = np.argsort(stratum, kind="stable")
+        well_ordered, pairs = np.zeros((2, self.bootstrap.counts.shape[1]))
+        for rows in np.split(order, np.flatnonzero(np.diff(stratum[order])) + 1):
+            if self.y[rows].any():
+                auroc, _, here = kernels.areas(
+                    self.bootstrap.counts, self.patients[rows], self.y[rows], self.risk[rows]
+                )
+                well_ordered += np.nan_to_num(auroc) * here
+                pairs += here
+        return self._estimate(ratio(well_ordered, pairs))
+
     def auprc(self) -> Estimate:
         return self._estimate(self._areas[1])
 
@@ -83,13 +132,6 @@ class Resampled:
     def calibration_intercept(self) -> Estimate:
         """Calibration in the large, the slope being fixed at 1."""
         return self._estimate(self._lines(free_slope=False)[0])
-
-    def at_threshold(self, threshold: float) -> dict[str, Estimate]:
-        """The rates of `Confusion`, by name, when rows at or above the threshold are flagged."""
-        tn, fp, fn, tp = self._totals(2 * self.y + (self.risk >= threshold), 4)
-        counts = Confusion(tp, fp, fn, tn)
-        names = ("sensitivity", "specificity", "ppv", "npv", "alert_rate", "number_needed_to_alert")
-        return {name: self._estimate(getattr(counts, name)) for name in names}
 
     def sensitivity_at_specificity(self, specificity: float) -> Estimate:
         return self._estimate(self.roc([1 - specificity]).values[0])
@@ -109,15 +151,15 @@ class Resampled:
         return self._estimate(np.transpose(curves))
 
     @cached_property
-    def _areas(self) -> tuple[np.ndarray, np.ndarray]:
+    def _areas(self) -> tuple[np.ndarray, ...]:
         return kernels.areas(self.bootstrap.counts, self.patients, self.y, self.risk)
 
     @cached_property
     def _means(self) -> np.ndarray:
-        values = np.column_stack(
-            [squared_errors(self.y, self.risk), log_losses(self.y, self.risk), np.ones(len(self.y))]
-        )
-        sums = self._totals(np.zeros_like(self.patients), 3, values)
+        values = [squared_errors(self.y, self.risk), log_losses(self.y, self.risk), np.ones(len(self.y))]
+        patients, position = np.unique(self.patients, return_inverse=True)
+        by_patient = np.column_stack([np.bincount(position, column) for column in values]).astype(float)
+        sums = kernels.totals(self.bootstrap.counts, patients, np.zeros_like(patients), by_patient, 3)
         return ratio(sums[:2], sums[2])
 
     @cached_property

@@ -21,6 +21,7 @@ class Estimate:
 
     values: np.ndarray = field(repr=False)  # along the last axis: the sample itself, then each resample
     resampling: str = field(repr=False)  # equal for estimates that can be paired
+    hidden: bool = False  # whether the value is NaN because it rests on a hidden count
 
     @property
     def value(self) -> Any:
@@ -51,10 +52,24 @@ class Estimate:
             ends[:, known] = np.nanquantile(self.draws[known], [TAIL, 1 - TAIL], axis=-1)
         return ends
 
+    def moved_to(self, value: Any, highest: float = 1) -> "Estimate":
+        """Return the estimate for a rate that was computed from rounded counts, which is NaN if one was hidden.
+
+        The interval moves with the value, because its middle would otherwise give the exact rate back.
+        """
+        value = np.asarray(value, dtype=float)
+        values = (self.values + (value - self.value)[..., None]).clip(0, highest)
+        values[..., 0] = value
+        return Estimate(values, self.resampling, hidden=bool(np.isnan(value).all() and np.isfinite(self.value).any()))
+
+    def __getitem__(self, point: int) -> "Estimate":
+        """Return one point of a curve."""
+        return Estimate(self.values[point], self.resampling)
+
     def __sub__(self, other: "Estimate") -> "Estimate":
         if self.resampling != other.resampling:
             raise InputError("A paired difference needs the same resamples: take both from one Bootstrap.")
-        return Estimate(self.values - other.values, self.resampling)
+        return Estimate(self.values - other.values, self.resampling, self.hidden or other.hidden)
 
     def __repr__(self) -> str:
         return f"Estimate({self.value}, low={self.low}, high={self.high})"

@@ -28,10 +28,11 @@ def totals(counts: np.ndarray, patients: np.ndarray, cells: np.ndarray, values: 
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def areas(counts: np.ndarray, patients: np.ndarray, y: np.ndarray, risk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return each resample's AUROC and average precision, from rows in falling order of risk.
+def areas(counts: np.ndarray, patients: np.ndarray, y: np.ndarray, risk: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Return each resample's AUROC, average precision and number of pairs of a case and a non-case.
 
-    Both grow only at a risk that some case has, so between those the rows are merely counted.
+    The rows must be in falling order of risk. Both areas grow only at a risk that some case has, so between those
+    risks the rows are only counted.
     """
     n = counts.shape[1]
     cases, controls = np.zeros(n, np.int32), np.zeros(n, np.int32)
@@ -57,4 +58,4 @@ def areas(counts: np.ndarray, patients: np.ndarray, y: np.ndarray, risk: np.ndar
                 precision[r] += found * float(cases[r]) / max(float(cases[r]) + float(controls[r]), 1.0)
         start = end
     pairs = cases.astype(np.float64) * controls
-    return (pairs - misordered) / pairs, np.where(pairs > 0, precision / cases, np.nan)
+    return (pairs - misordered) / pairs, np.where(pairs > 0, precision / cases, np.nan), pairs

@@ -46,7 +46,7 @@ def _mean(losses: np.ndarray) -> float:
     return float(ratio(np.sort(losses).sum(), len(losses)))
 
 
-def _areas(y: ArrayLike, risk: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+def _areas(y: ArrayLike, risk: ArrayLike) -> tuple[np.ndarray, ...]:
     y = as_flags(y)
     risk = as_scores(risk, len(y))
     order = np.argsort(-risk)

@@ -1,15 +1,17 @@
 """What happens when risks become alerts. A row is flagged when its risk is at or above the threshold."""
 
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from wardrisk.errors import InputError
 from wardrisk.evaluation.checks import as_flags, as_probabilities, as_scores, ratio
+from wardrisk.evaluation.masking import rounded
 
 Count = TypeVar("Count", int, np.ndarray)
+CELLS = 5  # the four of a confusion matrix, and the cases that were alerted too early
 
 
 @dataclass(frozen=True)
@@ -20,10 +22,26 @@ class Confusion(Generic[Count]):
     fp: Count
     fn: Count
     tn: Count
+    # With daily predictions, a missed case may have been alerted, but too long before its outcome. It is part of `fn`.
+    too_early: Count | int = 0
+
+    @classmethod
+    def of_cells(cls, totals: Any) -> Self:
+        """Take the number of rows in each of the cells that `confusion_cells` numbers."""
+        tn, fp, never_alerted, tp, too_early = totals
+        return cls(tp, fp, never_alerted + too_early, tn, too_early)
 
     @property
     def rows(self) -> Count:
         return self.tp + self.fp + self.fn + self.tn
+
+    @property
+    def false_alerts(self) -> Count:
+        return self.fp + self.too_early
+
+    @property
+    def alerts(self) -> Count:
+        return self.tp + self.false_alerts
 
     @property
     def sensitivity(self) -> Any:
@@ -35,7 +53,7 @@ class Confusion(Generic[Count]):
 
     @property
     def ppv(self) -> Any:
-        return ratio(self.tp, self.tp + self.fp)
+        return ratio(self.tp, self.alerts)
 
     @property
     def npv(self) -> Any:
@@ -43,12 +61,24 @@ class Confusion(Generic[Count]):
 
     @property
     def alert_rate(self) -> Any:
-        return ratio(self.tp + self.fp, self.rows)
+        return ratio(self.alerts, self.rows)
 
     @property
     def number_needed_to_alert(self) -> Any:
-        """Alerts for each case caught."""
-        return ratio(self.tp + self.fp, self.tp)
+        """The alerts for each case caught."""
+        return ratio(self.alerts, self.tp)
+
+    def rounded_rates(self) -> dict[str, Any]:
+        """Return every rate as it may be shown: from the rounded counts, and NaN where one of them is hidden."""
+        tp, fp, fn, tn, false_alerts = map(rounded, (self.tp, self.fp, self.fn, self.tn, self.false_alerts))
+        return {
+            "sensitivity": ratio(tp, tp + fn),
+            "specificity": ratio(tn, tn + fp),
+            "ppv": ratio(tp, tp + false_alerts),
+            "npv": ratio(tn, tn + fn),
+            "alert_rate": ratio(rounded(self.alerts), rounded(self.rows)),
+            "number_needed_to_alert": ratio(tp + false_alerts, tp),
+        }
 
 
 class DecisionCurve(NamedTuple):
@@ -87,10 +117,14 @@ def alert_threshold(risk: ArrayLike, rate: float) -> float:
     return float(levels[:0:-1][np.abs(flagged - rate * len(risk)).round(6).argmin()])
 
 
-def confusion(y: ArrayLike, flagged: ArrayLike) -> Confusion[int]:
+def confusion_cells(y: ArrayLike, flagged: ArrayLike, too_early: ArrayLike = False) -> np.ndarray:
+    """Number each row's cell of the confusion matrix."""
     y = as_flags(y)
-    tn, fp, fn, tp = np.bincount(2 * y + as_flags(flagged, "flagged", len(y)), minlength=4).tolist()
-    return Confusion(tp, fp, fn, tn)
+    return np.where(too_early, CELLS - 1, 2 * y + as_flags(flagged, "flagged", len(y)))
+
+
+def confusion(y: ArrayLike, flagged: ArrayLike) -> Confusion[int]:
+    return Confusion.of_cells(np.bincount(confusion_cells(y, flagged), minlength=CELLS).tolist())
 
 
 def confusions(y: ArrayLike, risk: ArrayLike, thresholds: ArrayLike) -> Confusion[np.ndarray]:
@@ -118,14 +152,18 @@ def read_roc(fp: np.ndarray, tp: np.ndarray, false_positive_rates: np.ndarray) -
 
 
 def decision_curve(y: ArrayLike, risk: ArrayLike, thresholds: ArrayLike) -> DecisionCurve:
-    """Net benefit (Vickers and Elkin, 2006): a false alert costs the odds of the threshold, in cases."""
+    """Net benefit (Vickers and Elkin, 2006): a false alert costs the odds of the threshold, in cases.
+
+    It comes from the rounded counts, and is NaN at a threshold where one of them is hidden.
+    """
     thresholds = np.asarray(thresholds, dtype=float)
     if not ((thresholds >= 0) & (thresholds < 1)).all():
         raise InputError("A decision curve's thresholds must be at least 0 and below 1.")
     at = confusions(y, as_probabilities(risk), thresholds)
     cost = thresholds / (1 - thresholds)
-    everyone = at.tp + at.fn - cost * (at.fp + at.tn)
-    return DecisionCurve(thresholds, ratio(at.tp - cost * at.fp, at.rows), ratio(everyone, at.rows))
+    model = rounded(at.tp) - cost * rounded(at.fp)
+    everyone = rounded(at.tp + at.fn) - cost * rounded(at.fp + at.tn)
+    return DecisionCurve(thresholds, ratio(model, rounded(at.rows)), ratio(everyone, rounded(at.rows)))
 
 
 def grouped_nri(
@@ -133,7 +171,8 @@ def grouped_nri(
 ) -> Reclassification:
     """Net reclassification improvement over a reference model, each flagging from its own percentile up.
 
-    Ties at a percentile are split by lot, in expectation, so that both models flag equally many rows.
+    Ties at a percentile are split by lot, in expectation, so that both models flag equally many rows. The cases
+    that each model catches are rounded, and the result is NaN where either count is hidden.
     """
     y = as_flags(y)
     percentiles = np.asarray(percentiles)
@@ -141,8 +180,8 @@ def grouped_nri(
 
     def caught(scores: ArrayLike) -> np.ndarray:
         at = confusions(y, scores, np.unique(as_scores(scores))[::-1])
-        return np.interp(flagged, np.append(0, at.tp + at.fp), np.append(0, at.tp))
+        return rounded(np.interp(flagged, np.append(0, at.alerts), np.append(0, at.tp)))
 
     gained = caught(risk) - caught(reference)
-    cases, non_cases = ratio(gained, y.sum()), ratio(gained, (~y).sum())
+    cases, non_cases = ratio(gained, rounded(y.sum())), ratio(gained, rounded((~y).sum()))
     return Reclassification(percentiles, cases, non_cases, cases + non_cases)

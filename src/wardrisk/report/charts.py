@@ -3,15 +3,18 @@
 import io
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import matplotlib as mpl
+from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure as Canvas
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 
+from wardrisk.evaluation.estimate import Estimate
 from wardrisk.report.blocks import Figure
 
 INK, GREY, PALE = "#1f2933", "#66727f", "#c9d1d9"
@@ -73,6 +76,13 @@ def chart(
         FigureCanvasSVG(canvas).print_svg(text) if margins else canvas.savefig(text, format="svg")
     svg = re.sub(r"'DejaVu Sans'[^;\"<>]*sans-serif", FONTS, text.getvalue())
     return Figure(name, title, embeddable(svg), note, wide=size[0] > 6)
+
+
+def plot_estimates(ax: Axes, x: ArrayLike, estimates: Sequence[Estimate], colour: str, label: str) -> None:
+    """Draw a line through the estimates, with each one's 95% interval."""
+    low, high = [estimate.low for estimate in estimates], [estimate.high for estimate in estimates]
+    ax.vlines(x, low, high, color=colour, alpha=0.45, linewidth=1.2)
+    ax.plot(x, [estimate.value for estimate in estimates], "o-", color=colour, label=label, linewidth=1.3)
 
 
 def as_percent(*axes: Axis) -> None:

@@ -3,7 +3,11 @@
 from collections.abc import Callable, Sequence
 from math import isfinite
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from wardrisk.evaluation.estimate import Estimate
+from wardrisk.evaluation.masking import HIDDEN_RATE
 
 UNDEFINED = "–"
 
@@ -28,8 +32,37 @@ def percent(share: float, digits: int = 1) -> str:
     return decimal(100 * share, digits) + "%" if isfinite(share) else UNDEFINED
 
 
+def short_percent(share: float) -> str:
+    """A setting or a threshold, to three significant digits, so that a small one never reads as zero.
+
+    >>> short_percent(0.005), short_percent(0.1), short_percent(0.0000123456)
+    ('0.5%', '10%', '0.00123%')
+    """
+    return np.format_float_positional(100 * share, precision=3, fractional=False, trim="-") + "%"
+
+
+def points(difference: float) -> str:
+    """A difference between two shares, in percentage points."""
+    return decimal(100 * difference, 1)
+
+
+def median_and_quartiles(values: ArrayLike) -> str:
+    return "{} ({} to {})".format(*(decimal(value, 1) for value in np.nanpercentile(np.asarray(values), [50, 25, 75])))
+
+
+def span(first: int, last: int) -> str:
+    return f"{first}" if first == last else f"{first} to {last}"
+
+
+def plural(number: int, noun: str) -> str:
+    """Count things other than patients, which need no rounding."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def interval(estimate: Estimate, show: Callable[[float], str] = decimal) -> str:
     """A value and, where there is one, its 95% interval."""
+    if estimate.hidden:
+        return HIDDEN_RATE
     if not estimate.low < estimate.high:
         return show(estimate.value)
     return f"{show(estimate.value)} ({show(estimate.low)} to {show(estimate.high)})"

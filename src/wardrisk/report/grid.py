@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from wardrisk.evaluation.masking import about
+from wardrisk.evaluation.masking import count
 from wardrisk.grid.design import BRADEN_RULE, FACTORS, GROUPS, LOGISTIC, WORDS, Entry
 from wardrisk.grid.results import MEASURES, THRESHOLD, Results, folder_of, read_results
 from wardrisk.outputs import Outputs
@@ -41,7 +41,7 @@ def _blocks(results: Results) -> list[Block]:
     groups = listed([f"{letter} is {name}" for letter, name in GROUPS.items() if letter in design.feature_sets])
     return [
         f"Four searches, two scores and two starts, on each feature set ({groups}), over {summary.origin.splits} "
-        f"random splits of the patients of about {about(summary.stays)} stays: two thirds to screen, bin and learn "
+        f"random splits of the patients of {count(summary.stays)} stays: two thirds to screen, bin and learn "
         "from, and a third to judge on. Figures are means, with the SD over splits in brackets. The splits share "
         "their patients, so an SD is no confidence interval, and they ignore time, so they can flatter a model.",
         *(Banner("Left out.", notice, "note") for notice in design.notices),

@@ -1,9 +1,9 @@
 """A study's outputs, read once for all the sections of its report."""
 
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
 from wardrisk.cohort.labels import one_row_per_stay
@@ -11,13 +11,15 @@ from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.cohort.split import SplitSummary
 from wardrisk.database import Connection
 from wardrisk.evaluation.estimate import Estimate
-from wardrisk.evaluation.masking import FEW, few
-from wardrisk.evaluation.thresholds import Confusion, confusion
+from wardrisk.evaluation.masking import is_exact, rounded
+from wardrisk.evaluation.thresholds import Confusion
 from wardrisk.features.matrix import KEY
 from wardrisk.features.summary import FeatureSummary
 from wardrisk.files import read_typed
 from wardrisk.outputs import Outputs
 from wardrisk.report.charts import COLOURS
+from wardrisk.report.mornings import Mornings
+from wardrisk.settings.duration import duration
 from wardrisk.settings.settings import Settings
 from wardrisk.sources.schema import read_provenance
 from wardrisk.training.risk_model import RiskModel
@@ -32,21 +34,22 @@ SIMULATED: dict[str, list[dict]] = {  # the settings under which an outcome is t
 
 
 @dataclass(frozen=True)
-class Model:
+class JudgedModel:
     """One model, judged on the validation rows."""
 
     name: str
     colour: str
     fit: FitSummary
     stored: RiskModel | None
-    risk: np.ndarray  # of each row
     judged: Judged
     estimates: dict[str, Estimate]
     alerts: Confusion[int]  # of stays, at the stored threshold
 
-    @property
-    def alerted(self) -> np.ndarray:
-        return self.judged.peak >= self.fit.threshold
+    @cached_property
+    def carried_forward(self) -> Judged:
+        """Each stay's first risk, in place of all its later ones."""
+        validation = self.judged.validation
+        return validation.judge(validation.carried_forward(self.judged.risk))
 
     @property
     def patients(self) -> dict[str, list[int]]:
@@ -55,16 +58,7 @@ class Model:
         return {v.name: [next(counts) for _ in v.levels] for v in self.stored.variables} if self.stored else {}
 
 
-def cells(alerts: Confusion) -> list:
-    return [alerts.tp, alerts.fn, alerts.fp, alerts.tn]
-
-
-def can_show(alerts: Confusion[int]) -> bool:
-    """Whether rates may be shown, since any of them leads back to the counts."""
-    return not few(cells(alerts)).any()
-
-
-class Results:
+class StudyResults:
     """`db` holds the cleaned tables and their lookups."""
 
     def __init__(self, outputs: Outputs, settings: Settings, db: Connection, external: str | None) -> None:
@@ -81,14 +75,25 @@ class Results:
         self.rows = pd.read_parquet(outputs.cohort).merge(pd.read_parquet(outputs.split), on=KEY)
         self.stays = one_row_per_stay(self.rows).reset_index(drop=True)
         self.validation = Validation(self.rows[self.rows.part == "validation"].reset_index(drop=True), settings.seed)
-        self.y = self.validation.stays.outcome.to_numpy(dtype=bool)
+        self.is_case = self.validation.stay_is_case
         self.models = self._judge_models(predictions)
         self.best = next(model for model in self.models if model.name == self.training.best)
 
     @property
     def enough_cases(self) -> bool:
-        """Without them, almost any figure of performance would give their number away."""
-        return min(self.y.sum(), (~self.y).sum()) > FEW
+        return bool((rounded([self.is_case.sum(), (~self.is_case).sum()]) > 0).all())
+
+    @property
+    def rounded(self) -> bool:
+        return not is_exact()
+
+    @cached_property
+    def mornings(self) -> Mornings | None:
+        return Mornings.of(self.validation) if self.true_dates else None
+
+    @property
+    def in_time_means(self) -> str:
+        return f"A case is caught if it was alerted in time: on a prediction whose horizon held its {self.event}."
 
     @property
     def true_dates(self) -> bool:
@@ -111,7 +116,7 @@ class Results:
         return f"the risk of {what}, {when}"
 
     @property
-    def reference(self) -> Model:
+    def reference(self) -> JudgedModel:
         """The model to measure gains from: the first other one that the study lists, which is usually its baseline."""
         return next((model for model in self.models if model is not self.best), self.best)
 
@@ -126,7 +131,8 @@ class Results:
             return None
         if not self.outputs.true_risks.exists():
             return None
-        truth = pd.read_parquet(self.outputs.true_risks, filters=[("outcome", "==", outcome.name)])
+        days = f"_{duration(self.study.horizon) / timedelta(days=1):g}d" if self.study.horizon else ""
+        truth = pd.read_parquet(self.outputs.true_risks, filters=[("outcome", "==", outcome.name + days)])
         rows = self.validation.rows
         risk = rows[KEY].merge(truth.rename(columns={"time": "index_time"}), "left", on=KEY).risk
         if len(truth):
@@ -140,22 +146,21 @@ class Results:
         wide = long.pivot(index=KEY, columns="feature", values="value")
         return wide.reindex(pd.MultiIndex.from_frame(rows[KEY])).reset_index(drop=True)
 
-    def _judge_models(self, predictions: pd.DataFrame) -> list[Model]:
+    def _judge_models(self, predictions: pd.DataFrame) -> list[JudgedModel]:
         best_first = sorted(self.training.models, key=lambda name: name != self.training.best)
         models = []
         for name, fit in self.training.models.items():
             risk = self.validation.rows[KEY].merge(predictions[predictions.model == name], "left", on=KEY).risk
             judged, path = self.validation.judge(risk), self.outputs.models / f"{name}.json"
             models.append(
-                Model(
+                JudgedModel(
                     name=name,
                     colour=COLOURS[best_first.index(name) % len(COLOURS)],
                     fit=fit,
                     stored=RiskModel.read(path) if path.exists() else None,
-                    risk=risk.to_numpy(),
                     judged=judged,
                     estimates=judged.estimates(fit.threshold),
-                    alerts=confusion(self.y, judged.peak >= fit.threshold),
+                    alerts=judged.alerts(fit.threshold),
                 )
             )
         return models

@@ -2,6 +2,8 @@
 
 import re
 
+from wardrisk.evaluation.masking import count
+from wardrisk.report.formats import short_percent
 from wardrisk.ward.stored import Facts
 
 MEASURES = {
@@ -34,10 +36,10 @@ def model_card(facts: Facts) -> str:
         f"{_text(fit.title)}, with {fit.variables:,} variables.",
         "## Population",
         f"Patients aged {study.min_age:g} or over, at {study.index_in_words}, with the outcome by {study.outcome.by}. "
-        f"It learned from {facts.training.stays:,} stays with {facts.training.cases:,} cases, from the "
-        f"{facts.source} source. {facts.split.in_words}",
+        f"It learned from {count(facts.training.stays)} stays with {count(facts.training.cases)} cases, "
+        f"from the {facts.source} source. {facts.split.in_words}",
         "## Threshold",
-        f"A risk of {fit.threshold:.2%} or more is high. It was set to flag {study.alert_rate:.0%} of "
+        f"A risk of {short_percent(fit.threshold)} or more is high. It was set to flag {short_percent(study.alert_rate)} of "
         + ("the recalibration rows." if facts.recalibrated else "out-of-fold training predictions."),
         "## Performance on validation stays",
         "| measure | value | 95% interval |\n|---|---|---|\n"

@@ -121,7 +121,7 @@ def _compared(rows: pd.DataFrame, threshold: float) -> Verdict:
         )
     validation = Validation(rows, seed=0)
     challenger, champion = validation.judge(rows.risk), validation.judge(rows.risk_champion)
-    new, old = ({"auroc": model.stays.auroc(), "log_loss": model.rows.log_loss()} for model in (challenger, champion))
+    new, old = ({"auroc": model.auroc(), "log_loss": model.rows.log_loss()} for model in (challenger, champion))
     gain, loss = new["auroc"] - old["auroc"], new["log_loss"] - old["log_loss"]
     findings = [f"Compared on {len(stays):,} stays with {cases:,} cases, which neither model learned from."] + [
         f"{label} {new[key].value:.4f} against the champion's {old[key].value:.4f}: "

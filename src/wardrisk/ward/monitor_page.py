@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
-from wardrisk.evaluation.masking import FEW, MASKED, few, runs
+from wardrisk.evaluation.masking import FEW, HIDDEN_RATE, few, runs
 from wardrisk.files import write_text
 from wardrisk.report.blocks import Banner, Block, Bullets, Section, Table
 from wardrisk.report.charts import GREY, chart
@@ -85,7 +85,7 @@ def _alerts(found: Monitoring, facts: Facts) -> list[Block]:
         _by_date(axes, "Stays alerted (%)")
 
     rows = [
-        [f"Last {drift.days} days", f"{drift.stays:,}" if drift.stays > FEW else MASKED, decimal(drift.score_shift)]
+        [f"Last {drift.days} days", f"{drift.stays:,}" if drift.stays > FEW else HIDDEN_RATE, decimal(drift.score_shift)]
         for drift in found.drifts
     ]
     note = f"It compares the spread of risks with training's. Over {MAX_SCORE_SHIFT} is a breach, given enough stays."
@@ -102,8 +102,8 @@ def _variables(drift: Drift) -> Table:
         [
             f"{describe(row['name'])} {row['level']}".strip(),
             "breach" if row["breach"] else "",
-            MASKED if few(row["before"]) else percent(row["training"]),
-            MASKED if few([row["count"], drift.stays - row["count"]]).any() else percent(row["now"]),
+            HIDDEN_RATE if few(row["before"]) else percent(row["training"]),
+            HIDDEN_RATE if few([row["count"], drift.stays - row["count"]]).any() else percent(row["now"]),
         ]
         for row in nameable.head(max(MOST_CHANGED, int(nameable.breach.sum()))).to_dict("records")
     ]

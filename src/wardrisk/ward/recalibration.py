@@ -6,6 +6,7 @@ import numpy as np
 
 from wardrisk.errors import Refused
 from wardrisk.evaluation.calibration import recalibration
+from wardrisk.evaluation.masking import count
 from wardrisk.evaluation.thresholds import alert_threshold
 from wardrisk.training.reference import reference_of
 from wardrisk.training.risk_model import calibrated
@@ -37,7 +38,7 @@ def recalibrated(stored: StoredModel, rows: Rows, facts: Facts) -> StoredModel:
     here = Training.of(rows.cohort, {facts.name: fit})
     training = replace(here, stays=facts.training.stays, cases=facts.training.cases)
     words = (
-        f"It was recalibrated on {here.stays:,} other stays with {here.cases:,} cases. Its figures here are from "
+        f"It was recalibrated on {count(here.stays)} other stays with {count(here.cases)} cases. Its figures here are from "
         f"{FOLDS}-fold cross-validation of that recalibration, not from later stays."
     )
     return StoredModel(model, replace(facts, training=training, metrics=metrics, recalibrated=words), stored.vocabulary)

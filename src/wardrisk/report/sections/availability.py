@@ -2,12 +2,12 @@
 
 from functools import cache
 
-from wardrisk.evaluation.masking import FEW, MASKED, few
+from wardrisk.evaluation.masking import HIDDEN_RATE, is_hidden, share
 from wardrisk.features.groups import QUERIES
 from wardrisk.features.sql import LOOK_BACK_DAYS
 from wardrisk.report.blocks import Block, Table
-from wardrisk.report.formats import UNDEFINED, decimal, percent, sentence_case
-from wardrisk.report.results import Results
+from wardrisk.report.formats import UNDEFINED, decimal, sentence_case
+from wardrisk.report.results import StudyResults
 from wardrisk.sources.schema import COLUMNS
 
 OWN_STAY = "first_rows r JOIN {table} e USING (admission_id)"
@@ -28,7 +28,7 @@ MEASURE = """
 """
 
 
-def blocks(results: Results) -> list[Block]:
+def blocks(results: StudyResults) -> list[Block]:
     results.db.register(
         "first_rows", results.stays[["admission_id", "patient_id", "admit_time", "index_time", "discharge_time"]]
     )
@@ -42,10 +42,10 @@ def blocks(results: Results) -> list[Block]:
             where="e.time <= r.index_time" if dated and not whole_stay else "true",
         )
         events, late, hours = results.db.sql(query).fetchall()[0]
-        if events <= FEW:
-            return [MASKED if events else UNDEFINED] * 2
+        if not events or is_hidden(events):
+            return [HIDDEN_RATE if events else UNDEFINED] * 2
         delay = UNDEFINED if hours is None else f"{decimal(hours, 1)} h"
-        return [delay, MASKED if few([late, events - late]).any() else percent(late / events, 2)]
+        return [delay, share(late, events, 2)]
 
     queries = {query.about: query for query in QUERIES}
     rows = []

@@ -1,15 +1,19 @@
 """Whether the risks can be taken at face value, and whether acting on them does more good than harm."""
 
+from typing import NamedTuple
+
 import numpy as np
 from matplotlib.axes import Axes
 
 from wardrisk.evaluation.calibration import deciles
-from wardrisk.evaluation.masking import runs
-from wardrisk.evaluation.thresholds import confusions, decision_curve
+from wardrisk.evaluation.estimate import Estimate
+from wardrisk.evaluation.masking import rate, runs
+from wardrisk.evaluation.thresholds import decision_curve
 from wardrisk.report.blocks import Block, Figure, Fold, Table
-from wardrisk.report.charts import GREY, as_percent, chart
-from wardrisk.report.formats import coarse, fine, interval, percent
-from wardrisk.report.results import Model, Results
+from wardrisk.report.charts import GREY, as_percent, chart, plot_estimates
+from wardrisk.report.formats import coarse, fine, interval, percent, span
+from wardrisk.report.results import JudgedModel, StudyResults
+from wardrisk.training.validation import Judged
 
 MEASURES = {
     "calibration_slope": ("Slope", coarse),
@@ -19,7 +23,13 @@ MEASURES = {
 }
 
 
-def blocks(results: Results) -> list[Block]:
+class RiskGroup(NamedTuple):
+    deciles: str
+    predicted: float
+    observed: Estimate
+
+
+def blocks(results: StudyResults) -> list[Block]:
     rows = [
         [model.name, *(interval(model.estimates[key], show) for key, (_, show) in MEASURES.items())]
         for model in results.models
@@ -29,86 +39,75 @@ def blocks(results: Results) -> list[Block]:
         "intercept over 0 that they are too low. For the Brier score and log loss, lower is better."
     )
     columns = ["Model", *(title for title, _ in MEASURES.values())]
+    groups = {model.name: risk_groups(model.judged) for model in results.models}
+    by_decile = [
+        [name, group.deciles, percent(group.predicted), interval(group.observed, percent)]
+        for name, found in groups.items()
+        for group in found
+    ]
+    table = Table(
+        "calibration_by_decile", "Calibration by decile", ["Model", "Deciles", "Predicted", "Observed"], by_decile
+    )
     return [
         Table("calibration", "Risks against outcomes", columns, rows, note),
-        *_by_decile(results),
+        _calibration_chart(results.models, groups),
+        _decision_curves(results),
+        Fold("The deciles as a table", [table]),
     ]
 
 
-def decile_runs(results: Results, model: Model) -> list[tuple[slice, np.ndarray]]:
-    """Runs of neighbouring deciles with no small count, each with its rows."""
-    rows, decile = results.validation.rows, deciles(model.risk)
-    y, last = rows.outcome.to_numpy(dtype=bool), ~rows.admission_id.duplicated(keep="last").to_numpy()
+def risk_groups(judged: Judged) -> list[RiskGroup]:
+    """Return the deciles of risk, each joined to its neighbours until it holds enough stays to be shown."""
+    validation, decile = judged.validation, deciles(judged.risk)
+    # A stay with many rows is still one patient, so it counts only in the decile of its last row.
+    last = decile[np.append(validation.first_rows[1:], len(decile)) - 1]
+    size, is_case = decile.max() + 1, validation.stay_is_case
+    stays = np.column_stack([np.bincount(last[kind], minlength=size) for kind in (is_case, ~is_case)])
+    groups = []
+    for run in runs(np.maximum(stays, 1) if validation.daily else stays):
+        among = (decile >= run.start) & (decile < run.stop)
+        observed = validation.by_row.share(validation.row_is_case, among)
+        groups.append(RiskGroup(span(run.start + 1, run.stop), judged.risk[among].mean(), observed))
+    return groups
 
-    def stays(kind: np.ndarray) -> np.ndarray:
-        """A stay with many rows is still one patient, so it counts in the decile of its last alone."""
-        size = decile.max() + 1
-        return np.maximum(np.bincount(decile[kind & last], minlength=size), np.isin(range(size), decile[kind]))
 
-    counts = [stays(y), stays(~y)]
-    return [(run, (decile >= run.start) & (decile < run.stop)) for run in runs(np.column_stack(counts))]
-
-
-def _by_decile(results: Results) -> list[Block]:
-    points = {
-        model.name: [
-            (run, model.risk[rows].mean(), model.judged.rows.subset(rows).at_threshold(-1)["ppv"])
-            for run, rows in decile_runs(results, model)
-        ]
-        for model in results.models
-    }
-
+def _calibration_chart(models: list[JudgedModel], groups: dict[str, list[RiskGroup]]) -> Figure:
     def draw(ax: Axes) -> None:
-        for model in results.models:
-            _, predicted, observed = zip(*points[model.name], strict=True)
-            low, high = [e.low for e in observed], [e.high for e in observed]
-            ax.vlines(predicted, low, high, color=model.colour, alpha=0.45, linewidth=1.2)
-            ax.plot(predicted, [e.value for e in observed], "o-", color=model.colour, label=model.name, linewidth=1.2)
+        for model in models:
+            predicted = [group.predicted for group in groups[model.name]]
+            plot_estimates(ax, predicted, [group.observed for group in groups[model.name]], model.colour, model.name)
         top = max(ax.get_xlim()[1], ax.get_ylim()[1])
         ax.plot([0, top], [0, top], color=GREY, linewidth=0.8, linestyle=":")
         ax.set(xlabel="Mean predicted risk", ylabel="Observed share with the outcome", xlim=(0, top), ylim=(0, top))
         as_percent(ax.xaxis, ax.yaxis)
         ax.legend(loc="lower right")
 
-    rows = [
-        [name, f"{run.start + 1}" + f" to {run.stop}" * (run.stop > run.start + 1), percent(risk), interval(e, percent)]
-        for name, found in points.items()
-        for run, risk, e in found
-    ]
-    note = "Points on the dotted line are risks that came true; a decile with few cases is joined to its neighbour."
-    table = Table("calibration_by_decile", "Calibration by decile", ["Model", "Deciles", "Predicted", "Observed"], rows)
-    return [
-        chart("calibration", "Calibration by decile of risk", note, draw),
-        _decision_curves(results),
-        Fold("The deciles as a table", [table]),
-    ]
+    note = "Points on the dotted line are risks that came true. A decile with few cases is joined to its neighbour."
+    return chart("calibration", "Calibration by decile of risk", note, draw)
 
 
-def spaced_thresholds(y: np.ndarray, risk: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
-    """Those of the rising thresholds that leave no small count below, between or above them."""
-    at = confusions(y, risk, [*thresholds, np.inf])
-    return thresholds[[run.stop - 1 for run in runs(np.diff([at.tn, at.fn], prepend=0).T)[:-1]]]
-
-
-def _decision_curves(results: Results) -> Figure:
-    y = results.y
-    top = min(0.9, max(6 * y.mean(), 1.5 * results.best.fit.threshold))
-    grid = np.linspace(0, top, 41)
+def _decision_curves(results: StudyResults) -> Figure:
+    is_case = results.validation.row_is_case
+    prevalence = rate(is_case.sum(), len(is_case))
+    top = min(0.9, max(6 * prevalence, 1.5 * results.best.fit.threshold))
+    thresholds = np.linspace(0, top, 41)
+    curves = [decision_curve(is_case, model.judged.risk, thresholds) for model in results.models]
+    unit = "predictions" if results.validation.daily else "stays"
 
     def draw(ax: Axes) -> None:
-        for model in results.models:
-            curve = decision_curve(y, model.judged.peak, spaced_thresholds(y, model.judged.peak, grid))
-            ax.plot(curve.thresholds, 1000 * curve.model, color=model.colour, label=model.name)
-        everyone = decision_curve(y, results.best.judged.peak, grid).everyone
-        ax.plot(grid, 1000 * everyone, color=GREY, linewidth=1, linestyle="--", label="alert on everyone")
+        for model, curve in zip(results.models, curves, strict=True):
+            # A hidden value is NaN, which breaks the line. The markers keep a value between two gaps visible.
+            ax.plot(thresholds, 1000 * curve.model, "o-", markersize=1.7, color=model.colour, label=model.name)
+        ax.plot(thresholds, 1000 * curves[0].everyone, "--", color=GREY, linewidth=1, label="alert on everyone")
         ax.axhline(0, color=GREY, linewidth=1, label="alert on nobody")
-        ax.set(xlabel="Risk at which acting is worthwhile", ylabel="Net cases caught in 1,000 stays")
-        ax.set(xlim=(0, top), ylim=(-120 * y.mean(), 1050 * y.mean()))
+        ax.set(xlabel="Risk at which acting is worthwhile", ylabel=f"Net cases caught in 1,000 {unit}")
+        lowest = np.nanmin([-0.12 * prevalence, *(value for curve in curves for value in curve.model)])
+        ax.set(xlim=(0, top), ylim=(1100 * max(lowest, -prevalence), 1050 * prevalence))
         as_percent(ax.xaxis)
         ax.legend(loc="upper right")
 
     note = (
-        "Pick the risk at which you would act: the highest line there does most good, net of false "
-        "alerts; a line ends where cases run short."
+        "Pick the risk at which you would act. The highest line there does most good, net of false alerts, and a line "
+        "below zero does harm. A line stops where its counts are hidden."
     )
     return chart("decision_curves", "Decision curves", note, draw)

@@ -1,180 +1,128 @@
 """How well the models rank: AUROC by risk period, ROC curves, and the differences between models."""
 
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from scipy.special import ndtr, ndtri
 
-from wardrisk.evaluation.masking import FEW, MASKED, few, runs
-from wardrisk.evaluation.thresholds import confusions, grouped_nri
+from wardrisk.evaluation.masking import is_hidden, rate, rounded
+from wardrisk.evaluation.thresholds import grouped_nri
 from wardrisk.report.blocks import Block, Figure, Table
-from wardrisk.report.charts import GREY, INK, as_percent, chart
+from wardrisk.report.charts import GREY, as_percent, chart, plot_estimates
 from wardrisk.report.formats import fine, interval, percent
-from wardrisk.report.results import Model, Results, cells
+from wardrisk.report.results import JudgedModel, StudyResults
+from wardrisk.report.sections.roc import TRUTH, roc_charts
 from wardrisk.settings.duration import duration
 from wardrisk.training.validation import Judged
 
-SPECIFICITIES = (0.8, 0.9, 0.95)
-FALSE_RATES = np.linspace(0, 1, 121) ** 2
+SPECIFICITIES = np.array([0.8, 0.9, 0.95])
+PERCENTILES = np.arange(50, 100, 5)
 MOST_DAYS = 7
 MOST_FOR_ALL_PAIRS = 4
-TRUTH = "true risks (ceiling)"
 
 
-def blocks(results: Results) -> list[Block]:
-    everyone = np.ones(len(results.y), dtype=bool)
-    found: list[Block] = [_auroc_table(results), _roc_chart(results, "roc", "ROC curves", everyone)]
-    if periods := risk_periods(results)[1:]:
-        hours, later = periods[0]
-        found.append(_roc_chart(results, "roc_later", f"ROC curves, risk period over {hours:g} h", later))
-        found.append(_risk_period_chart(results))
+class RiskPeriod(NamedTuple):
+    """The validation stays whose outcome or discharge came more than so many hours after the study's anchor."""
+
+    hours: float
+    stays: np.ndarray
+
+
+def blocks(results: StudyResults) -> list[Block]:
+    periods = risk_periods(results)
+    title = "ROC curves, by stay" if results.validation.daily else "ROC curves"
+    found = [_auroc_table(results, periods[:2]), *roc_charts(results, "roc", title, periods[0].stays, len(periods) < 2)]
+    if len(periods) > 1:
+        title = f"ROC curves, risk period over {periods[1].hours:g} h"
+        found += [*roc_charts(results, "roc_later", title, periods[1].stays, True), _period_chart(results, periods)]
     if len(results.models) > 1:
         found += [_reclassification_chart(results), _differences(results)]
     return [*found, _matched_specificity(results)]
 
 
-def risk_periods(results: Results) -> list[tuple[float, np.ndarray]]:
-    """Hours from the anchor, a day apart, each with the stays whose outcome or discharge came later."""
-    stays, hour = results.validation.stays, pd.Timedelta(hours=1)
+def risk_periods(results: StudyResults) -> list[RiskPeriod]:
+    """Return all stays, and then those left after each further day, for as long as there are enough cases."""
+    stays, is_case, hour = results.validation.stays, results.is_case, pd.Timedelta(hours=1)
     first = duration(results.study.predict_at) / hour
+    periods = [RiskPeriod(first, np.ones(len(stays), dtype=bool))]
+    if results.validation.daily or not results.dated_outcomes:
+        return periods
     after_index = ((stays.outcome_time.fillna(stays.discharge_time) - stays.index_time) / hour).to_numpy()
-    periods = [(first, np.ones(len(stays), dtype=bool))]
-    for day in range(1, MOST_DAYS if results.dated_outcomes else 0):
+    for day in range(1, MOST_DAYS):
         later = after_index > 24 * day
-        if min(results.y[later].sum(), (~results.y[later]).sum()) > FEW:
-            periods.append((first + 24 * day, later))
+        if (rounded([is_case[later].sum(), (~is_case[later]).sum()]) > 0).all():
+            periods.append(RiskPeriod(first + 24 * day, later))
     return periods
 
 
-def roc_points(y: np.ndarray, risk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """False and true positives inside the ROC curve, at thresholds so far apart that no step is a small count."""
-    thresholds = np.unique(np.quantile(risk, 1 - np.linspace(0, 1, 101) ** 2, method="lower"))[::-1]
-    at = confusions(y, risk, thresholds)
-    ends = [run.stop - 1 for run in runs(np.diff([at.fp, at.tp], prepend=0).T)]
-    inside = [end for end in ends if min(at.fp[end], at.tp[end], at.fn[end], at.tn[end]) > 0]
-    return at.fp[inside], at.tp[inside]
-
-
-def smoothed(false_rates: np.ndarray, true_rates: np.ndarray) -> np.ndarray:
-    """A curve through ROC points, at `FALSE_RATES`. It is straight on normal scales: chords would understate it."""
-    x, y = ndtri(false_rates), ndtri(np.clip(true_rates, 1e-4, 1 - 1e-4))
-    grid = ndtri(FALSE_RATES)
-    return ndtr(grid + np.interp(grid, x, y - x))
-
-
-def _auroc_table(results: Results) -> Table:
-    periods = risk_periods(results)[:2]
+def _auroc_table(results: StudyResults, periods: list[RiskPeriod]) -> Table:
     headings = [f"AUROC, risk period over {hours:g} h" for hours, _ in periods] if len(periods) > 1 else ["AUROC"]
 
     def row(name: str, variables: str, judged: Judged) -> list[str]:
-        aurocs = [interval(judged.stays.subset(stays).auroc()) for _, stays in periods]
-        return [name, variables, *aurocs, interval(judged.stays.auprc())]
+        aurocs = [interval(judged.auroc(among=period.stays)) for period in periods]
+        return [name, variables, *aurocs, interval(judged.rows.auprc())]
 
     rows = [row(model.name, f"{model.fit.variables:,}", model.judged) for model in results.models]
     rows += [row(TRUTH, "", results.ceiling)] if results.ceiling else []
+    is_case = results.validation.row_is_case
     note = (
         "Brackets hold 95% intervals, from resampling patients. "
-        f"By chance, AUROC would be 0.5 and AUPRC {results.y.mean():.3f}."
+        f"By chance, AUROC would be 0.5 and AUPRC {rate(is_case.sum(), len(is_case)):.3f}."
     )
     if len(periods) > 1:
         start = "ICU admission" if results.study.anchor == "icu" else "admission"
         note += f" The risk period runs from {start} to the {results.event} or discharge."
-    if results.study.daily:
-        note += " Each stay counts once, at its highest risk, so a long stay has more chances to rank high."
-    return Table("auroc", "Ranking of validation stays", ["Model", "Variables", *headings, "AUPRC"], rows, note)
+    if results.validation.daily:
+        note += " AUROC compares predictions made on the same day of stay, and AUPRC takes all predictions together."
+    return Table("auroc", "Ranking in validation", ["Model", "Variables", *headings, "AUPRC"], rows, note)
 
 
-def _roc_chart(results: Results, name: str, title: str, stays: np.ndarray) -> Block:
-    y = results.y[stays]
-
-    def rates(judged: Judged) -> tuple[np.ndarray, np.ndarray]:
-        fp, tp = roc_points(y, judged.peak[stays])
-        return fp / (~y).sum(), tp / y.sum()
-
-    curves = [(model, *rates(model.judged)) for model in results.models]
-    if not any(len(false) for _, false, _ in curves):
-        return f"{title}: too few cases to draw."
+def _period_chart(results: StudyResults, periods: list[RiskPeriod]) -> Figure:
+    hours, models = np.array([period.hours for period in periods]), results.models
 
     def draw(ax: Axes) -> None:
-        ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, linestyle=":", label="chance")
-        for model, false, true in curves:
-            if len(false):
-                band = model.judged.stays.subset(stays).roc(false)
-                low, high = smoothed(false, band.low), smoothed(false, band.high)
-                ax.fill_between(FALSE_RATES, low, high, color=model.colour, alpha=0.13, linewidth=0)
-                ax.plot(FALSE_RATES, smoothed(false, true), color=model.colour, label=model.name)
-        if results.ceiling and len((truth := rates(results.ceiling))[0]):
-            ax.plot(FALSE_RATES, smoothed(*truth), color=INK, linewidth=1, linestyle="--", label=TRUTH)
-        ax.set(xlabel="Non-cases alerted (1 − specificity)", ylabel="Cases caught (sensitivity)")
-        ax.set(xlim=(0, 1), ylim=(0, 1.01))
-        as_percent(ax.xaxis, ax.yaxis)
-        ax.legend(loc="lower right")
-
-    note = (
-        "The nearer the top left, the better; bands are 95% intervals, and curves are smoothed between "
-        f"points over {FEW} cases apart."
-    )
-    return chart(name, title, note, draw)
-
-
-def _risk_period_chart(results: Results) -> Figure:
-    hours, subsets = zip(*risk_periods(results), strict=True)
-
-    def draw(ax: Axes) -> None:
-        shifts = (np.arange(len(results.models)) - (len(results.models) - 1) / 2) * 9 / len(results.models)
-        for model, shift in zip(results.models, shifts, strict=True):
-            found = [model.judged.stays.subset(stays).auroc() for stays in subsets]
-            x = np.array(hours) + shift
-            ax.vlines(x, [e.low for e in found], [e.high for e in found], color=model.colour, alpha=0.45, linewidth=1.2)
-            ax.plot(x, [e.value for e in found], "o-", color=model.colour, label=model.name)
+        shifts = (np.arange(len(models)) - (len(models) - 1) / 2) * 9 / len(models)
+        for model, shift in zip(models, shifts, strict=True):
+            aurocs = [model.judged.auroc(among=period.stays) for period in periods]
+            plot_estimates(ax, hours + shift, aurocs, model.colour, model.name)
         low, high = ax.get_ylim()
         ax.set(xlabel="Risk period longer than (hours)", ylabel="AUROC", xticks=hours)
         ax.set_ylim(low - 0.15 * (high - low), high)
         ax.legend(loc="lower left", ncols=3, columnspacing=0.8, handletextpad=0.4)
 
     note = (
-        "Further right, only stays that ran longer without the outcome are left: a level line means the "
+        "Further right, only the stays that ran longer without the outcome are left. A level line means that the "
         "model sees far ahead."
     )
     return chart("auroc_by_risk_period", "AUROC against risk period", note, draw)
 
 
-def _reclassification_chart(results: Results) -> Block:
-    reference, y = results.reference, results.y
-    percentiles = np.arange(50, 100)
-
-    def can_draw(model: Model) -> np.ndarray:
-        at = confusions(y, model.judged.peak, np.percentile(model.judged.peak, percentiles))
-        return np.asarray(~few(cells(at)).any(axis=0))
-
-    def curve(model: Model) -> np.ndarray:
-        """Means over five percentiles, since from one to the next it moves by a case or two."""
-        nri = grouped_nri(y, model.judged.peak, reference.judged.peak, percentiles)
-        return np.where(can_draw(model) & can_draw(reference), nri.total, np.nan).reshape(-1, 5).mean(axis=1)
-
-    curves = [(model, curve(model)) for model in results.models if model is not reference]
+def _reclassification_chart(results: StudyResults) -> Block:
+    reference = results.reference
+    curves = [
+        (model, grouped_nri(results.is_case, model.judged.peak, reference.judged.peak, PERCENTILES).total)
+        for model in results.models
+        if model is not reference
+    ]
     if all(np.isnan(values).all() for _, values in curves):
         return "Validation has too few cases to chart reclassification."
 
     def draw(ax: Axes) -> None:
         ax.axhline(0, color=GREY, linewidth=0.8)
         for model, values in curves:
-            ax.plot(percentiles[2::5], values, "o-", color=model.colour, label=model.name)
+            ax.plot(PERCENTILES, values, "o-", color=model.colour, label=model.name)
         ax.set(xlabel="Percentile of risk from which stays are alerted", ylabel="Net reclassification improvement")
-        ax.set_xlim(50, 100)
+        ax.set_xlim(48, 100)
         as_percent(ax.yaxis)
         ax.legend()
 
-    note = (
-        f"Above zero, a model sorts more stays correctly than {reference.name} when both alert on equally many; each "
-        "point is the mean of five percentiles."
-    )
+    note = f"Above zero, a model sorts more stays correctly than {reference.name} when both alert on equally many."
     return chart("reclassification", f"Reclassification, against {reference.name}", note, draw)
 
 
-def _differences(results: Results) -> Table:
+def _differences(results: StudyResults) -> Table:
     ranked = sorted(results.models, key=lambda model: (model is not results.best, model.fit.cv_log_loss))
     pairs = [(a, b) for a, b in combinations(ranked, 2) if a is results.best or len(ranked) <= MOST_FOR_ALL_PAIRS]
     rows = []
@@ -187,15 +135,17 @@ def _differences(results: Results) -> Table:
     return Table("paired_differences", "Paired differences", columns, rows, note, text_columns=2)
 
 
-def _matched_specificity(results: Results) -> Table:
-    cases, non_cases = results.y.sum(), (~results.y).sum()
+def _matched_specificity(results: StudyResults) -> Table:
+    cases, non_cases = results.is_case.sum(), (~results.is_case).sum()
 
-    def cell(model: Model, specificity: float) -> str:
-        found = model.judged.stays.sensitivity_at_specificity(specificity)
-        counts = np.round([cases * found.value, cases * (1 - found.value), non_cases * (1 - specificity)])
-        return MASKED if few(counts).any() else interval(found, percent)
+    def cells(model: JudgedModel) -> list[str]:
+        curve = model.judged.stays.roc(1 - SPECIFICITIES)
+        caught = np.round(cases * curve.value)
+        shown = rate(caught, rounded(caught) + rounded(cases - caught))
+        shown[is_hidden(np.round(non_cases * (1 - SPECIFICITIES)))] = np.nan
+        return [interval(curve[level].moved_to(value), percent) for level, value in enumerate(shown)]
 
-    rows = [[model.name, *(cell(model, level) for level in SPECIFICITIES)] for model in results.models]
+    rows = [[model.name, *cells(model)] for model in results.models]
     columns = ["Model", *(f"Specificity {level:.0%}" for level in SPECIFICITIES)]
-    note = "The share of cases caught for equally many false alerts: a fair comparison, which a fixed threshold is not."
+    note = "This is the share of cases caught for equally many false alerts, which compares the models fairly."
     return Table("matched_specificity", "Sensitivity at matched specificity", columns, rows, note)

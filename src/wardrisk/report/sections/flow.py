@@ -1,66 +1,39 @@
 """The flow diagram, from all admissions to the training and validation stays."""
 
-from collections.abc import Sequence
 from datetime import timedelta
-from typing import NamedTuple
 
 from wardrisk.cohort.outcomes import outcome_of
-from wardrisk.evaluation.masking import FEW, MASKED, count, few, parts
+from wardrisk.evaluation.masking import count
 from wardrisk.features.sql import LOOK_BACK_DAYS
 from wardrisk.report.blocks import Block, Bullets, Figure, Fold, Table
 from wardrisk.report.charts import COLOURS
 from wardrisk.report.diagrams import HIGHLIGHT, diagram, label, new_graph
-from wardrisk.report.formats import listed, percent
-from wardrisk.report.results import Results
+from wardrisk.report.formats import listed
+from wardrisk.report.results import StudyResults
 from wardrisk.sources.span import extract_span
 
 PARTS = {"train": "Training", "validation": "Validation"}
+UNUSED = "Used for neither training nor validation"
 
 
-class Flow(NamedTuple):
-    admissions: str
-    excluded: list[str]
-    cohort: str
-    no_part: list[str]
-
-
-def masked_flow(excluded: Sequence[int], no_part: Sequence[int], analysed: int) -> Flow:
-    """Mask a flow whose last count is shown. A step that loses few stays takes the count before it with it."""
-    cohort = analysed + sum(no_part)
-    if not few([sum(excluded), sum(no_part)]).any():
-        return Flow(count(cohort + sum(excluded)), parts(excluded), count(cohort), parts(no_part))
-    lost = [*excluded, *no_part]
-    admissions, shown = MASKED if few(sum(lost)) else count(analysed + sum(lost)), parts(lost)
-    return Flow(admissions, shown[: len(excluded)], MASKED, shown[len(excluded) :])
-
-
-def flow_of(results: Results) -> Flow:
-    return masked_flow(results.attrition.removed[1:].tolist(), list(results.split.no_part.values()), len(results.stays))
-
-
-def blocks(results: Results) -> list[Block]:
-    flow = flow_of(results)
-    excluded = dict(zip(results.attrition.rule[1:], flow.excluded, strict=True))
-    no_part = dict(zip(results.split.no_part, flow.no_part, strict=True))
-    by_part = results.stays.groupby("part").outcome.agg(["size", "sum"])
-    cases = parts(by_part["sum"]) if results.enough_cases else [MASKED] * len(by_part)
+def blocks(results: StudyResults) -> list[Block]:
+    attrition, split = results.attrition, results.split
+    admissions = count(attrition.left.iloc[0])
+    excluded = {rule: count(removed) for rule, removed in zip(attrition.rule[1:], attrition.removed[1:], strict=True)}
+    cohort = (count(attrition.left.iloc[-1]), count(split.cases))
+    no_part = {reason: count(stays) for reason, stays in split.no_part.items()}
     ends = {
-        PARTS[part]: (stays, n) for part, stays, n in zip(by_part.index, parts(by_part["size"]), cases, strict=True)
+        PARTS[part]: (count(len(stays)), count(stays.sum())) for part, stays in results.stays.groupby("part").outcome
     }
-    left_out, cases_left_out = sum(results.split.no_part.values()), results.split.cases - by_part["sum"].sum()
-    sound = (
-        results.enough_cases and flow.cohort != MASKED and not few([cases_left_out, left_out - cases_left_out]).any()
-    )
-    cohort = (flow.cohort, count(results.split.cases) if sound else MASKED)
     rows = [
-        ["All admissions", flow.admissions, ""],
+        ["All admissions", admissions, ""],
         *([f"Excluded: {rule}", n, ""] for rule, n in excluded.items()),
         ["Cohort", *cohort],
-        *([f"Given no part: {reason}", n, ""] for reason, n in no_part.items()),
+        *([f"{UNUSED}: {reason}", n, ""] for reason, n in no_part.items()),
         *([part, *counts] for part, counts in ends.items()),
     ]
     return [
-        _diagram(flow.admissions, excluded, cohort, no_part, ends),
+        _diagram(admissions, excluded, cohort, no_part, ends),
         Bullets([note for note in (results.split.in_words, _look_back(results), _coded_only(results)) if note]),
         Fold("The flow as a table", [Table("flow", "Stays at each step", ["Step", "Stays", "Cases"], rows)]),
     ]
@@ -82,7 +55,7 @@ def _diagram(
 
     graph.add_node("all", label=label("All admissions", admissions), group="main", **main)
     graph.add_node("cohort", label=counted("Cohort", cohort), group="main", **main)
-    for source, title, lost in (("all", "Excluded", excluded), ("cohort", "Given no part", no_part)):
+    for source, title, lost in (("all", "Excluded", excluded), ("cohort", UNUSED, no_part)):
         fork, aside = f"{source}_fork", f"{source}_lost"
         graph.add_node(fork, shape="point", width=0.01, height=0.01, group="main")
         graph.add_edge(source, fork, arrowhead="none")
@@ -96,30 +69,29 @@ def _diagram(
         graph.add_node(part, label=counted(part, counts), **(main | {"width": 1.3}))
         graph.add_edge("cohort_fork", part, minlen=2)
     note = (
-        "Read downwards: a stay is counted under the first rule that removes it, and a rule marked hindsight rests on "
+        "A stay is counted under the first rule that removes it. A rule that is marked hindsight rests on "
         "what was learned after the index time, so a ward list could not apply it."
     )
     return diagram("flow", "Who was studied", note, graph)
 
 
-def _look_back(results: Results) -> str:
+def _look_back(results: StudyResults) -> str:
     if not results.true_dates:
-        return f"Without true dates, there is no telling which rows have a full {LOOK_BACK_DAYS} days of history."
-    short = results.rows.admit_time < extract_span(results.db)[0] + timedelta(days=LOOK_BACK_DAYS)
-    shares = []
-    for part, rows in short.groupby(results.rows.part):
-        stays = rows.groupby(results.rows.admission_id).first()
-        share = percent(rows.mean(), 0)
-        share = "a few" if few(stays.sum()) else "nearly all" if few((~stays).sum()) else share
-        shares.append(f"{share} of {PARTS[part].lower()} rows")
-    return f"The extract holds less than {LOOK_BACK_DAYS} days of look-back for {listed(shares)}."
+        return f"Without true dates, there is no telling which stays have a full {LOOK_BACK_DAYS} days of history."
+    stays = results.stays
+    short = stays.admit_time < extract_span(results.db)[0] + timedelta(days=LOOK_BACK_DAYS)
+    shares = [
+        f"{count(found.sum())} of {count(len(found))} {PARTS[part].lower()} stays"
+        for part, found in short.groupby(stays.part)
+    ]
+    return f"The extract holds less than {LOOK_BACK_DAYS} days of history before {listed(shares)}."
 
 
-def _coded_only(results: Results) -> str:
+def _coded_only(results: StudyResults) -> str:
     if not outcome_of(results.study).codes_are_a_cross_check:
         return ""
     stays = results.stays.coded_only.sum()
     return (
-        f"{f'{FEW} or fewer' if few(stays) else count(stays)} of these stays have an ulcer code but no charted injury "
+        f"Of these stays, {count(stays)} have an ulcer code but no charted injury "
         "of the study's stages. A code has no date, so they count as non-cases."
     )

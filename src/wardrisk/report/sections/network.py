@@ -10,7 +10,7 @@ from wardrisk.report.blocks import Block, Fold, Heading, Table
 from wardrisk.report.charts import COLOURS, GREY
 from wardrisk.report.diagrams import HIGHLIGHT, diagram, label, new_graph
 from wardrisk.report.formats import percent
-from wardrisk.report.results import Model, Results
+from wardrisk.report.results import JudgedModel, StudyResults
 from wardrisk.training.risk_model import Networks
 from wardrisk.training.summary import Robustness
 from wardrisk.vocabulary.words import describe
@@ -21,11 +21,11 @@ LONGEST_LABEL = 80
 Arc = tuple[str, str, float]
 
 
-def blocks(results: Results) -> list[Block]:
+def blocks(results: StudyResults) -> list[Block]:
     return [block for model in results.models for block in _network(model)]
 
 
-def _network(model: Model) -> list[Block]:
+def _network(model: JudgedModel) -> list[Block]:
     found = model.fit.robustness
     if not found or not model.stored or not isinstance(model.stored.predictor, Networks):
         return []

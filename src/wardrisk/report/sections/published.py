@@ -6,8 +6,8 @@ import yaml
 
 from wardrisk.report.blocks import Banner, Block, Table
 from wardrisk.report.formats import UNDEFINED, interval
-from wardrisk.report.results import Model, Results
-from wardrisk.report.sections.alerts import confusion_row, paper_rules
+from wardrisk.report.results import JudgedModel, StudyResults
+from wardrisk.report.sections.alerts import paper_rules, rate_of
 from wardrisk.report.sections.discrimination import risk_periods
 
 MEASURES = {
@@ -19,10 +19,10 @@ MEASURES = {
 }
 
 
-def blocks(results: Results) -> list[Block]:
+def blocks(results: StudyResults) -> list[Block]:
     papers = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
     paper = next((paper for paper in papers if results.study.outcome.name in paper["outcomes"]), None)
-    if not paper:
+    if not paper or results.study.daily:  # both papers predict once, so a daily model has no counterpart
         return []
     measures = [key for key in MEASURES if key in paper["models"][0]]
     rows = []
@@ -40,14 +40,13 @@ def blocks(results: Results) -> list[Block]:
     ]
 
 
-def _ours(results: Results, model: Model) -> dict[str, str]:
+def _ours(results: StudyResults, model: JudgedModel) -> dict[str, str]:
     later = dict(risk_periods(results)).get(48)
     *_, (_, at_papers_rule) = paper_rules(results, model)
-    *_, sensitivity, specificity, _ = confusion_row(at_papers_rule)
     return {
         "variables": f"{model.fit.variables:,}",
         "auroc": interval(model.estimates["auroc"]),
-        "later": UNDEFINED if later is None else interval(model.judged.stays.subset(later).auroc()),
-        "sensitivity": sensitivity,
-        "specificity": specificity,
+        "later": UNDEFINED if later is None else interval(model.judged.auroc(among=later)),
+        "sensitivity": rate_of(at_papers_rule, "sensitivity"),
+        "specificity": rate_of(at_papers_rule, "specificity"),
     }

@@ -5,13 +5,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
-from wardrisk.evaluation.masking import FEW, MASKED, about, count, few, parts, rounded
+from wardrisk.evaluation.masking import FEW, LARGEST_HIDDEN, count, is_hidden, rounded, share
 from wardrisk.report.blocks import Block, Fold, Table
 from wardrisk.report.charts import COLOURS, chart
-from wardrisk.report.formats import percent
-from wardrisk.report.results import Results
+from wardrisk.report.results import StudyResults
 from wardrisk.report.sections import availability
-from wardrisk.report.sections.flow import flow_of
 from wardrisk.sources.schema import SAME_ORDER, TableQuality
 
 LISTED = 25
@@ -38,7 +36,7 @@ BY_NAME = """
 """
 
 
-def blocks(results: Results) -> list[Block]:
+def blocks(results: StudyResults) -> list[Block]:
     return [
         _rows_table(results),
         *_coverage(results),
@@ -47,27 +45,21 @@ def blocks(results: Results) -> list[Block]:
     ]
 
 
-def quality_row(quality: TableQuality, hide_kept: bool = False) -> list[str]:
-    """Why rows were set aside or corrected, then the rows read, set aside and kept."""
-    lost = quality.read - quality.kept
-    hide_read = few([lost, quality.kept]).any() or hide_kept
-    reasons = [f"{rule}: {n}" for rule, n in zip(quality.set_aside, parts([*quality.set_aside.values()]), strict=True)]
-    reasons += [f"kept, but {rule}: {count(n)}" for rule, n in quality.corrected.items()]
-    kept = MASKED if hide_kept else count(quality.kept)
-    return ["; ".join(reasons), MASKED if hide_read else count(quality.read), count(lost), kept]
+def _reasons(quality: TableQuality) -> str:
+    reasons = [f"{rule}: {count(rows)}" for rule, rows in quality.set_aside.items()]
+    return "; ".join(reasons + [f"kept, but {rule}: {count(rows)}" for rule, rows in quality.corrected.items()])
 
 
-def _rows_table(results: Results) -> Table:
-    hide_admissions = flow_of(results).admissions == MASKED
+def _rows_table(results: StudyResults) -> Table:
     rows = [
-        [table, *quality_row(quality, hide_admissions and table == "admissions")]
+        [table, _reasons(quality), *map(count, (quality.read, quality.read - quality.kept, quality.kept))]
         for table, quality in results.provenance.tables.items()
     ]
     columns = ["Table", "Why set aside or changed", "Read", "Set aside", "Kept"]
     return Table("rows", "Rows read and set aside", columns, rows, text_columns=2)
 
 
-def _coverage(results: Results) -> list[Block]:
+def _coverage(results: StudyResults) -> list[Block]:
     if not results.true_dates:
         return ["Coverage by month is not shown, since this source's dates are shifted or missing."]
     found = {
@@ -76,7 +68,7 @@ def _coverage(results: Results) -> list[Block]:
     }
     counts = pd.DataFrame(found).sort_index().asfreq("MS").fillna(0).tail(MOST_MONTHS)
     months = counts.index.strftime("%Y-%m")
-    shown = counts.map(rounded).mask(few(counts))
+    shown = pd.DataFrame(rounded(counts))
     usual = shown.where(shown > 0).median()
 
     def draw(ax: Axes) -> None:
@@ -91,10 +83,10 @@ def _coverage(results: Results) -> list[Block]:
 
     note = (
         "An even row is a steady feed: paler is fewer rows than in the table's usual month, darker is more, white is "
-        f"none and grey is {FEW} or fewer."
+        f"none and grey is {LARGEST_HIDDEN} or fewer."
     )
-    rows = [[month, *map(about, row)] for month, row in zip(months, counts.to_numpy(), strict=True)]
-    table = Table("coverage", "Rows by month of admission", ["Month", *found], rows, "Rounded to the nearest 20.")
+    rows = [[month, *map(count, row)] for month, row in zip(months, counts.to_numpy(), strict=True)]
+    table = Table("coverage", "Rows by month of admission", ["Month", *found], rows)
     size = (9.4, 0.5 + 0.24 * len(found))
     return [
         chart("coverage", "Coverage by month of admission", note, draw, size, margins=(1.05, 0.35)),
@@ -102,7 +94,7 @@ def _coverage(results: Results) -> list[Block]:
     ]
 
 
-def _unmatched(results: Results, kind: str) -> list[Block]:
+def _unmatched(results: StudyResults, kind: str) -> list[Block]:
     table, query = UNMATCHED[kind]
     if table not in results.provenance.tables:
         return []
@@ -110,12 +102,9 @@ def _unmatched(results: Results, kind: str) -> list[Block]:
     if names.empty:
         return [f"The vocabulary matched every row of {table}."]
     missed, kept = names.rows.sum(), results.provenance.tables[table].kept
-    if missed <= FEW or kept - missed <= FEW:
-        text = f"The vocabulary did not match {'a few' if missed <= FEW else 'all, or nearly all,'} rows of {table}."
-    else:
-        share = min(rounded(missed) / kept, 1)
-        text = f"The vocabulary did not match about {about(missed)} rows of {table} ({percent(share, 2)})."
-    rows = [[row.name, about(row.rows)] for row in names[names.patients > FEW].head(LISTED).itertuples()]
-    note = f"The commonest, among those of more than {FEW} patients. Rows are rounded to the nearest 20."
+    part = "" if is_hidden(missed) else f" ({share(missed, kept, 2)})"
+    text = f"The vocabulary did not match {count(missed)} rows of {table}{part}."
+    rows = [[row.name, count(row.rows)] for row in names[names.patients > FEW].head(LISTED).itertuples()]
+    note = f"These are the commonest, among those that more than {FEW} patients have."
     listing = Table(f"unmatched_{kind}", f"Unmatched {kind}", ["As written", "Rows"], rows, note)
     return [text, Fold(f"Unmatched {kind}, by frequency", [listing])] if rows else [text]

@@ -6,14 +6,15 @@ import numpy as np
 import pandas as pd
 
 from wardrisk.evaluation.association import chi_squared, two_by_two, welch
-from wardrisk.evaluation.masking import FEW, MASKED, count, few, hidden
+from wardrisk.evaluation.masking import FEW, HIDDEN_RATE, count, is_hidden, rounded, share
 from wardrisk.report.blocks import Block, Table
-from wardrisk.report.formats import decimal, p_value, percent
-from wardrisk.report.groups import POOLED, UNKNOWN, age_bands, groups_of, tally
-from wardrisk.report.results import Results
+from wardrisk.report.formats import decimal, median_and_quartiles, p_value
+from wardrisk.report.groups import age_bands, groups_of, names_any
+from wardrisk.report.results import StudyResults
 from wardrisk.settings.study import Anchor
 from wardrisk.vocabulary.words import describe
 
+COLUMNS = ["", "All", "With the outcome", "Without", "p"]
 CATEGORIES = {
     "sex": "Sex",
     "race": "Race",
@@ -21,15 +22,14 @@ CATEGORIES = {
     "admission_source": "Admitted from",
     "service": "Service",
 }
-# These repeat rows that are there already, and would give masked ones back by subtraction.
-REPEATS = ("curated:age_70", "curated:admission_source_te")
+REPEATS = ("curated:age_70", "curated:admission_source_te")  # the categories above already show these
 DIABETIC = "SELECT admission_id FROM diagnoses JOIN diagnosis_codes USING (code, system) WHERE category = '250'"
 
 
-def blocks(results: Results) -> list[Block]:
+def blocks(results: StudyResults) -> list[Block]:
     stays = results.stays
     y = stays.outcome.to_numpy(dtype=bool)
-    if len(stays) <= FEW:
+    if is_hidden(len(stays)):
         return []
     rows = [["Stays", *map(count, (len(y), y.sum(), (~y).sum())), ""], *_measurements(results, y)]
     rows += category_rows("Age", age_bands(stays), y)
@@ -37,41 +37,44 @@ def blocks(results: Results) -> list[Block]:
         rows += category_rows(title, groups_of(stays, column), y)
     if flags := [flag_row(title, flag, y) for title, flag in _flags(results) if stays.patient_id[flag].nunique() > FEW]:
         rows += [["History and care"], *flags]
-    width = 5 if min(y.sum(), (~y).sum()) > FEW else 2
-    columns = ["", "All", "With the outcome", "Without", "p"]
+    width = 2 if is_hidden([y.sum(), (~y).sum()]).any() else len(COLUMNS)
     note = (
-        "The stays that were given a part. Tests are Welch's t for measurements, χ² for categories "
-        "(masked rows pooled), "
-        "and for yes-or-no rows χ² or, where an expected count is under 20, Fisher's. They take stays as independent."
+        "These are the training and validation stays. Measurements are compared by Welch's t-test and categories by "
+        "χ², or by Fisher's test for a yes-or-no row with an expected count under 20. The tests use the counts as "
+        "shown, leave out hidden ones, and take stays as independent."
     )
-    return [Table("table_1", "Table 1. The stays studied", columns[:width], [row[:width] for row in rows], note)]
+    return [Table("table_1", "Table 1. The stays studied", COLUMNS[:width], [row[:width] for row in rows], note)]
 
 
 def category_rows(title: str, groups: pd.Series, y: np.ndarray) -> list[list[str]]:
-    if set(groups.cat.categories) <= {UNKNOWN, POOLED}:
+    if not names_any(groups):
         return []
-    counts = tally(groups, y, ~y)
-    hide = hidden(counts)
-    p = p_value(chi_squared([*counts[~hide], counts[hide].sum(axis=0)]).p)
-    rows = [
-        [name, _share(row.sum(), len(y)), *([MASKED] * 2 if masked else map(_share, row, counts.sum(axis=0))), ""]
-        for name, row, masked in zip(groups.cat.categories, counts, hide, strict=True)
-    ]
+    flags = [(groups == name).to_numpy() for name in groups.cat.categories]
+    counts = rounded([[flag[y].sum(), flag[~y].sum()] for flag in flags])
+    p = p_value(chi_squared(counts[~np.isnan(counts).any(axis=1)]).p)
+    rows = [[name, *_counts(flag, y), ""] for name, flag in zip(groups.cat.categories, flags, strict=True)]
     rows[0][-1] = p
     return [[title], *rows]
 
 
 def flag_row(title: str, flag: np.ndarray, y: np.ndarray) -> list[str]:
-    if few([flag.sum(), (~flag).sum()]).any():
-        return [title, *[MASKED] * 4]
-    overall = _share(flag.sum(), len(y))
-    if few(np.bincount(2 * y + flag)).any():
-        return [title, overall, *[MASKED] * 3]
-    p = two_by_two([flag[y].sum()], [flag.sum()], y.sum(), len(y)).p[0]
-    return [title, overall, _share(flag[y].sum(), y.sum()), _share(flag[~y].sum(), (~y).sum()), p_value(p)]
+    cells = rounded(np.bincount(2 * y + flag, minlength=4))
+    if np.isnan(cells).any():
+        return [title, *_counts(flag, y), HIDDEN_RATE]
+    _, flagged_others, other_cases, flagged_cases = cells
+    test = two_by_two([flagged_cases], [flagged_cases + flagged_others], flagged_cases + other_cases, cells.sum())
+    return [title, *_counts(flag, y), p_value(test.p[0])]
 
 
-def _flags(results: Results) -> Iterator[tuple[str, np.ndarray]]:
+def _counts(flag: np.ndarray, y: np.ndarray) -> list[str]:
+    """Count the flagged stays among all stays, among the cases and among the rest."""
+    return [
+        count(part.sum()) + ("" if is_hidden(part.sum()) else f" ({share(part.sum(), len(part))})")
+        for part in (flag, flag[y], flag[~y])
+    ]
+
+
+def _flags(results: StudyResults) -> Iterator[tuple[str, np.ndarray]]:
     diabetic = results.db.sql(DIABETIC).df().admission_id
     yield "Diabetes, coded at discharge", results.stays.admission_id.isin(diabetic).to_numpy()
     if "curated" in results.study.features:
@@ -80,16 +83,15 @@ def _flags(results: Results) -> Iterator[tuple[str, np.ndarray]]:
                 yield describe(name), values.notna().to_numpy()
 
 
-def _measurements(results: Results, y: np.ndarray) -> list[list[str]]:
+def _measurements(results: StudyResults, y: np.ndarray) -> list[list[str]]:
     def row(title: str, values: pd.Series, show: Callable[[pd.Series], str]) -> list[str]:
         return [title, show(values), show(values[y]), show(values[~y]), p_value(welch(values[y], values[~y]).p)]
 
     stays = results.stays
+    days = (stays.discharge_time - stays.admit_time) / pd.Timedelta(days=1)
     rows = [
         row("Age in years, mean (SD)", stays.age, _mean),
-        row(
-            "Days in hospital, median (IQR)", (stays.discharge_time - stays.admit_time) / pd.Timedelta(days=1), _median
-        ),
+        row("Days in hospital, median (IQR)", days, median_and_quartiles),
     ]
     if results.study.anchor == Anchor.icu:
         rows.append(row("Days in the ICU, mean (SD)", stays.episode_days, _mean))
@@ -98,11 +100,3 @@ def _measurements(results: Results, y: np.ndarray) -> list[list[str]]:
 
 def _mean(values: pd.Series) -> str:
     return f"{decimal(values.mean(), 1)} ({decimal(values.std(), 1)})"
-
-
-def _median(values: pd.Series) -> str:
-    return "{} ({} to {})".format(*(decimal(value, 1) for value in values.quantile([0.5, 0.25, 0.75])))
-
-
-def _share(part: int, whole: int) -> str:
-    return f"{count(part)} ({percent(part / max(whole, 1))})"

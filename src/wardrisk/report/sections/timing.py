@@ -1,90 +1,91 @@
 """How early the alerts come, and how many a ward gets in a day."""
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 
-from wardrisk.evaluation.masking import MASKED, runs
-from wardrisk.evaluation.repeated import alerts_by_day, by_stay
+from wardrisk.evaluation.masking import HIDDEN_RATE, count, is_hidden, rounded, runs
 from wardrisk.report.blocks import Block, Figure, Table
 from wardrisk.report.charts import COLOURS, PALE, chart
-from wardrisk.report.formats import UNDEFINED, decimal
-from wardrisk.report.results import Model, Results, can_show
+from wardrisk.report.formats import UNDEFINED, median_and_quartiles
+from wardrisk.report.mornings import days_of_warning, days_to_outcome
+from wardrisk.report.results import StudyResults
 
-DAYS = np.array([0, 1, 2, 3, 4, 5, 7, 10, 14, 21])  # where the bins begin
+BIN_HOURS = np.array([2, 6, 12, 24, 48, 168, 720])
+MOST_BINS = 14
 
 
-def blocks(results: Results) -> list[Block]:
+def blocks(results: StudyResults) -> list[Block]:
     if not results.dated_outcomes:
         return []
-    found: list[Block] = [_ward_table(results), *_lead_time(results)]
-    if results.study.daily:
-        note = "The further right the bars, the more time a ward had to act; thin bins are joined."
-        label = f"Days from the first alert to the {results.event}"
-        found += _histogram("warning", "Days of warning", note, label, {"caught": _warning(results, results.best)})
-    return found
+    best = results.best
+    if results.validation.daily:
+        title, label = f"Days of warning from {best.name}", f"Days from the first alert in time to the {results.event}"
+        histogram = _histogram("warning", title, label, {"caught": days_of_warning(best.judged, best.fit.threshold)})
+    else:
+        days, is_case = days_to_outcome(results.validation), results.is_case
+        caught, label = best.judged.peak >= best.fit.threshold, f"Days from the prediction to the {results.event}"
+        series = {"caught": days[is_case & caught], "missed": days[is_case & ~caught]}
+        histogram = _histogram("lead_time", f"When cases occur, and which {best.name} caught", label, series)
+        histogram = histogram or _histogram("lead_time", "When cases occur", label, {"all cases": days[is_case]})
+    return [_ward_table(results), *histogram]
 
 
-def _lead_time(results: Results) -> list[Figure]:
-    stays, y, best = results.validation.stays, results.y, results.best
-    days = ((stays.outcome_time - stays.index_time) / pd.Timedelta(days=1)).to_numpy()
-    note = f"Each bar holds the cases whose {results.event} came that many days later; thin bins are joined."
-    label = f"Days from the first prediction to the {results.event}"
-    series = {"caught": days[y & best.alerted], "missed": days[y & ~best.alerted]}
-    split = _histogram("lead_time", f"When cases occur, and which {best.name} caught", note, label, series)
-    return split or _histogram("lead_time", "When cases occur", note, label, {"all cases": days[y]})
+def warning_in_words(days: np.ndarray) -> str:
+    return HIDDEN_RATE if is_hidden(len(days)) else median_and_quartiles(days) if len(days) else UNDEFINED
 
 
-def binned(*series: np.ndarray) -> tuple[list[str], np.ndarray]:
-    """Label bins of days that hold no small count, and count each series in them."""
-    counts = np.column_stack([np.histogram(days, [*DAYS, np.inf])[0] for days in series])
+def binned(*series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the edges of bins, in days, and each series' rounded count in them. Thin bins are joined.
+
+    The bins reach past nine values in ten, so that one very late case neither stretches the chart nor shows in it.
+    """
+    reach = 24 * np.percentile(np.concatenate(series), 90)
+    hours = BIN_HOURS[min(np.searchsorted(BIN_HOURS * MOST_BINS, reach), len(BIN_HOURS) - 1)]
+    edges = np.arange(np.ceil(reach / hours) + 1) * hours / 24
+    counts = np.column_stack([np.histogram(days, edges)[0] for days in series])
     bins = runs(counts)
-    labels = [f"{DAYS[run.start]}–{DAYS[run.stop]}" if run.stop < len(DAYS) else f"{DAYS[run.start]}+" for run in bins]
-    return labels, np.array([counts[run].sum(axis=0) for run in bins])
+    return edges[[0, *(run.stop for run in bins)]], rounded([counts[run].sum(axis=0) for run in bins])
 
 
-def _histogram(name: str, title: str, note: str, label: str, series: dict[str, np.ndarray]) -> list[Figure]:
-    """No chart, if the cases are too few to fill two bins."""
-    labels, counts = binned(*series.values())
-    if np.count_nonzero(counts.sum(axis=-1)) < 2:
+def _histogram(name: str, title: str, label: str, series: dict[str, np.ndarray]) -> list[Figure]:
+    """Return no chart if the cases are too few to fill two bins."""
+    days = np.concatenate(list(series.values()))
+    if not len(days):
         return []
+    edges, counts = binned(*series.values())
+    if len(counts) < 2:
+        return []
+    widths = np.diff(edges)
+    heights = counts / widths[:, None]
 
     def draw(ax: Axes) -> None:
         for number, (kind, colour) in enumerate(zip(series, (COLOURS[0], PALE), strict=False)):
-            ax.bar(labels, counts[:, number], 0.75, counts[:, :number].sum(axis=1), color=colour, label=kind)
-        ax.set(xlabel=label, ylabel="Cases", ylim=(0, 1.2 * counts.sum(axis=1).max()))
+            below = heights[:, :number].sum(axis=1)
+            ax.bar(edges[:-1], heights[:, number], widths, below, align="edge", color=colour, ec="white", label=kind)
+        ax.set(xlabel=label, ylabel="Cases for each day of the bar's width")
+        ax.set(xlim=(0, edges[-1]), ylim=(0, 1.2 * heights.sum(axis=1).max()))
         ax.xaxis.grid(False)
-        ax.locator_params(axis="y", integer=True)
         ax.legend(loc="upper right", ncols=2)
 
+    note = "A bar's area is its number of cases. Bins with few cases are joined into wider bars."
+    if later := (days > edges[-1]).sum():
+        note += f" The {count(later)} latest cases lie beyond the chart."
     return [chart(name, title, note, draw)]
 
 
-def _arguments(results: Results, model: Model) -> tuple:
-    rows = results.validation.rows
-    return rows.admission_id, rows.index_time, model.risk, rows.outcome, rows.outcome_time, model.fit.threshold
-
-
-def _warning(results: Results, model: Model) -> np.ndarray:
-    """Days from the first alert to the outcome, for each case caught."""
-    return by_stay(*_arguments(results, model)).lead_hours.dropna().to_numpy() / 24
-
-
-def _ward_table(results: Results) -> Table:
-    columns = ["Model", "Days of warning, median (IQR)"]
-    columns += ["New alerts a day"] * results.true_dates
-    columns += ["Patients on alert a day"] * (results.true_dates and results.study.daily)
-    rows = []
+def _ward_table(results: StudyResults) -> Table:
+    mornings = results.mornings
+    columns, rows = ["Model", "Days of warning, median (IQR)"], []
+    columns += ["New alerts a day"] if mornings else []
+    columns += ["Patients on alert a day"] if mornings and results.validation.daily else []
     for model in results.models:
-        days = _warning(results, model)
-        quartiles = [decimal(value, 1) for value in np.percentile(days, [50, 25, 75])] if len(days) else []
-        row = ["{} ({} to {})".format(*quartiles) if quartiles else UNDEFINED]
-        if results.true_dates:
-            # After the last stay's first prediction, the validation part only empties.
-            daily = alerts_by_day(*_arguments(results, model))[: results.validation.stays.index_time.max()]
-            row += [decimal(daily.new.mean(), 1), decimal(daily.alerts.mean(), 1)]
-        rows.append([model.name, *(row if can_show(model.alerts) else [MASKED] * 3)][: len(columns)])
-    note = f"Warning runs from a stay's first alert to its {results.event}, among the cases caught."
-    if results.true_dates and results.split.by == "patient":
+        row = [model.name, warning_in_words(days_of_warning(model.judged, model.fit.threshold))]
+        if mornings:
+            flagged = model.judged.risk >= model.fit.threshold
+            row += [mornings.new_a_day(flagged), mornings.a_day(flagged)]
+        rows.append(row[: len(columns)])
+    first_alert = "first alert in time" if results.validation.daily else "alert"
+    note = f"Warning is the time from a stay's {first_alert} to its {results.event}, among the cases caught."
+    if mornings and results.split.by == "patient":
         note += " Alerts a day count only the patients held out for validation."
     return Table("ward", "As a ward would see it", columns, rows, note)

@@ -8,11 +8,11 @@ import yaml
 from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.evaluation.masking import count
 from wardrisk.report.blocks import Block, Table
-from wardrisk.report.formats import interval, listed, percent
-from wardrisk.report.results import Results
+from wardrisk.report.formats import interval, listed, short_percent
+from wardrisk.report.results import StudyResults
 
 
-def blocks(results: Results) -> list[Block]:
+def blocks(results: StudyResults) -> list[Block]:
     facts, rows = _facts(results), []
     for part, items in yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes()).items():
         rows.append([part])
@@ -25,7 +25,7 @@ def blocks(results: Results) -> list[Block]:
     return [Table("tripod_ai", "Reporting checklist", columns, rows, note, text_columns=3)]
 
 
-def _facts(results: Results) -> dict[str, object]:
+def _facts(results: StudyResults) -> dict[str, object]:
     study, best, admitted = results.study, results.best, results.stays.admit_time
     synthetic = results.provenance.synthetic
     limits = ["The data are synthetic." * synthetic, study.caveat, *results.features.notices]
@@ -48,7 +48,7 @@ def _facts(results: Results) -> dict[str, object]:
         "models": listed([model.name for model in results.models]),
         "seed": results.settings.seed,
         "best": best.name,
-        "threshold": percent(best.fit.threshold),
+        "threshold": short_percent(best.fit.threshold),
         "version": version("wardrisk"),
         "trained": f"{count(results.training.stays)} stays with {count(results.training.cases)} cases",
         "stored": f"Stored in full as data, in {best.name}.json." if best.fit.stored else "It is not stored.",

@@ -7,13 +7,13 @@ from wardrisk.files import read_typed
 from wardrisk.report.blocks import Block, Figure, Table
 from wardrisk.report.charts import chart
 from wardrisk.report.formats import decimal, fine
-from wardrisk.report.results import Model, Results
+from wardrisk.report.results import JudgedModel, StudyResults
 from wardrisk.training.summary import Trial
 
 PARAMETERS = {"C": "C (larger means less shrinkage)", "ess": "Equivalent sample size"}
 
 
-def blocks(results: Results) -> list[Block]:
+def blocks(results: StudyResults) -> list[Block]:
     rows = [
         [
             model.name + " (chosen)" * (model is results.best and len(results.models) > 1),
@@ -32,7 +32,7 @@ def blocks(results: Results) -> list[Block]:
     return [Table("models", "The models in training", columns, rows, note, text_columns=3), *curves]
 
 
-def _curve(model: Model, trials: list[Trial]) -> Figure:
+def _curve(model: JudgedModel, trials: list[Trial]) -> Figure:
     ((parameter, chosen),) = model.fit.parameters.items()
     losses = dict(sorted((trial.parameters[parameter], trial.metrics["cv_log_loss"]) for trial in trials))
 

@@ -7,7 +7,7 @@ from wardrisk.features.matrix import FeatureMatrix
 from wardrisk.features.variables import States
 from wardrisk.report.blocks import Block, Table
 from wardrisk.report.formats import decimal
-from wardrisk.report.results import Results
+from wardrisk.report.results import StudyResults
 from wardrisk.training.risk_model import RiskModel, Weights
 from wardrisk.vocabulary.words import describe
 
@@ -15,7 +15,7 @@ RAISING, LOWERING = 10, 5
 SAMPLE = 3000  # validation rows over which a network's effects are averaged
 
 
-def blocks(results: Results) -> list[Block]:
+def blocks(results: StudyResults) -> list[Block]:
     best, model = results.best, results.best.stored
     if not model:
         return []
@@ -42,7 +42,7 @@ def blocks(results: Results) -> list[Block]:
     return [Table("strongest_variables", title, ["Variable", "Odds"], rows, note)] if rows else []
 
 
-def _mean_effects(results: Results, model: RiskModel) -> np.ndarray:
+def _mean_effects(results: StudyResults, model: RiskModel) -> np.ndarray:
     """For each level of each variable, the mean change in log odds among the rows that have it."""
     rows = results.validation.rows
     features = FeatureMatrix.read(results.outputs.features, rows.iloc[:: -(-len(rows) // SAMPLE)])

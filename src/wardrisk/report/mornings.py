@@ -1,0 +1,65 @@
+"""The validation rows as the lists that a ward would have had, one each morning."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from wardrisk.evaluation.masking import HIDDEN_RATE, is_hidden, rounded
+from wardrisk.report.formats import decimal
+from wardrisk.training.validation import Judged, Validation
+
+FILLED = 0.95  # the wards count as full once they hold this share of their usual patients
+
+
+@dataclass(frozen=True)
+class Mornings:
+    """The days on which the validation stays fill the wards. It needs true dates.
+
+    Validation begins with empty wards, since it holds only the stays admitted from the cut onwards, and the wards
+    empty again after its last admission. The lists of those days would be too short, and short of long stays.
+    """
+
+    validation: Validation
+    first: pd.Timestamp
+    days: int
+    number: np.ndarray  # of each row's morning, counted from `first`
+    rows: np.ndarray  # marks the rows of the full mornings
+
+    @classmethod
+    def of(cls, validation: Validation) -> Self | None:
+        rows = validation.rows
+        opens, closes = rows.admit_time.min(), rows.admit_time.max().floor("D")
+        filling = min((rows.index_time - rows.admit_time).quantile(FILLED), (closes - opens) / 2)
+        first = (opens + filling).ceil("D")
+        number, days = (rows.index_time - first).dt.days.to_numpy(), (closes - first).days
+        return cls(validation, first, days, number, (number >= 0) & (number < days)) if days > 0 else None
+
+    @property
+    def last(self) -> pd.Timestamp:
+        return self.first + pd.Timedelta(days=self.days - 1)
+
+    def a_day(self, marked: np.ndarray) -> str:
+        """Return how many rows are marked on an average morning, from their rounded count."""
+        total = (marked & self.rows).sum()
+        return HIDDEN_RATE if is_hidden(total) else decimal(rounded(total) / self.days, 1)
+
+    def new_a_day(self, flagged: np.ndarray) -> str:
+        """An alert is new if the patient was not alerted on the list before."""
+        before = np.roll(flagged, 1)
+        before[self.validation.first_rows] = False
+        return self.a_day(flagged & ~before)
+
+
+def days_to_outcome(validation: Validation) -> np.ndarray:
+    rows = validation.rows
+    return ((rows.outcome_time - rows.index_time) / pd.Timedelta(days=1)).to_numpy()
+
+
+def days_of_warning(judged: Judged, threshold: float) -> np.ndarray:
+    """Return, for each case caught, the days from its first alert in time to its outcome."""
+    validation = judged.validation
+    in_time = validation.row_is_case & (judged.risk >= threshold)
+    days = validation.highest(np.where(in_time, days_to_outcome(validation), -np.inf))
+    return days[np.isfinite(days)]
