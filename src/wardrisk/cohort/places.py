@@ -56,9 +56,14 @@ ICU_EPISODES = f"""
 """
 
 
-def add_places(db: Connection) -> None:
-    """Add the tables `spells` (one row for each row of `locations`) and `icu_episodes`."""
+def add_spells(db: Connection) -> None:
+    """Add the table `spells`: each row of `locations`, and whether it is a trip."""
     db.execute(SPELLS)
+
+
+def add_places(db: Connection) -> None:
+    """Add the tables `spells` and `icu_episodes`."""
+    add_spells(db)
     db.execute(ICU_EPISODES)
 
 

@@ -93,6 +93,7 @@ class Study:
     min_stay: str | None = None  # in the anchor's setting: the hospital or the ICU
     first_stay_only: bool = False
     start: str | None = None  # earlier admissions are history only
+    ignore_gaps: list[str] = field(default_factory=list)  # tables, or `outcome`, whose silences the site knows are true
     retrospective: bool = False
     shuffle_outcomes: bool = False  # the negative control: an honest pipeline then scores at chance
     caveat: str = ""  # said on every run and report

@@ -62,9 +62,18 @@ class OutcomeKind(ABC):
         return (self.table,)
 
     @property
-    def testing(self) -> str | None:
+    def testing(self) -> str:
         """A query for the `admission_id`, `time` and `known_at` of each record that shows that somebody was looking."""
         return f"SELECT admission_id, time, known_at FROM ({self.signs})"
+
+    @property
+    def other_tests(self) -> str | None:
+        """Where `testing` also gives each `test`: the same query for the tests that do not count."""
+        return None
+
+    @property
+    def testing_in_words(self) -> str:
+        return f"{'tests for' if self.records_negatives else 'records of'} the outcome"
 
     @property
     def exclusions(self) -> list[Exclusion]:

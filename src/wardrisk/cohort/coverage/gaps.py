@@ -1,0 +1,184 @@
+"""Find the periods in which a feed was dead, in the whole hospital or on one unit."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import datetime
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from wardrisk.cohort.coverage.feeds import Feed, feed_in_words
+from wardrisk.cohort.coverage.occupancy import HOUR, Clock, Occupancy, Visits
+from wardrisk.cohort.coverage.records import Records
+from wardrisk.cohort.coverage.silences import BEYOND_CHANCE, Habit, Series, learn_habit, quiet_stretches
+from wardrisk.database import Connection, literal
+from wardrisk.settings.study import Study
+
+COLUMNS = {
+    "feed": "str",
+    "unit": "str",  # null for the whole hospital
+    "start": "datetime64[us]",
+    "end": "datetime64[us]",
+    "from_the_start": "bool",  # the feed had not yet begun, so the gap also covers all earlier times
+    "still_open": "bool",
+    "partial": "bool",  # only some of the outcome's tests are missing
+    "expected": "float64",
+    "seen": "int64",
+}
+SHORTEST_GAP = 3 * HOUR
+LATE_OR_EARLY = 2 * HOUR  # a round of tests may move by this much without any being lost
+MOST_STRAGGLERS = 0.05  # of the expected cases, in a gap of a table that holds only cases
+LEAST_UNIT_RATE = 0.15  # of the hospital's, to expect of a feed that should be on every unit
+CLEAR_SHORTFALL = 3.5  # standard deviations
+
+
+class Silence(NamedTuple):
+    steps: slice
+    expected: float
+    seen: int
+    partial: bool = False
+
+
+def no_gaps() -> pd.DataFrame:
+    return pd.DataFrame(columns=list(COLUMNS)).astype(COLUMNS)
+
+
+def find_gaps(db: Connection, feeds: Iterable[Feed], since: datetime, until: datetime) -> pd.DataFrame:
+    """Return a row with `COLUMNS` for each gap, judged by the records of `since` to `until` that were known by `until`.
+
+    The dates must be true ones. A gap reaches from the last record before it to the first record after it.
+    """
+    clock = Clock(since, max(since, until))
+    occupancy, rows = Occupancy(db, clock), []
+    for feed in feeds:
+        for unit, (steps, expected, seen, partial) in _feed_gaps(db, Records.read(db, feed, occupancy)):
+            start, end = clock.time(steps.start - 1), clock.time(steps.stop + 1)
+            edges = steps.start == 0, steps.stop == clock.size
+            rows.append((feed.name, unit, start, end, *edges, partial, round(expected, 1), seen))
+    gaps = pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
+    return gaps.sort_values(["feed", "start", "unit"], na_position="first", ignore_index=True)
+
+
+def gaps_in_words(gaps: pd.DataFrame, study: Study) -> list[str]:
+    """Word each gap, as in "No lab results on MICU 1 from 2024-03-01 06:00 to 2024-03-03 12:00"."""
+    sentences = []
+    for gap in gaps.to_dict("records"):
+        start, end = f"{gap['start']:%Y-%m-%d %H:%M}", f"{gap['end']:%Y-%m-%d %H:%M}"
+        if gap["still_open"]:
+            when = "at any time" if gap["from_the_start"] else f"since {start}"
+        else:
+            when = f"before {end}" if gap["from_the_start"] else f"from {start} to {end}"
+        amount = "Too few" if gap["partial"] else "Almost no" if gap["seen"] else "No"
+        where = "" if pd.isna(gap["unit"]) else f" on {gap['unit']}"
+        sentences.append(f"{amount} {feed_in_words(gap['feed'], study)}{where} {when}")
+    return sentences
+
+
+def _feed_gaps(db: Connection, records: Records) -> Iterator[tuple[str | None, Silence]]:
+    occupancy, feed = records.occupancy, records.feed
+    series = records.series(occupancy.beds)
+    stretches, habit = quiet_stretches(series)
+    judge = _Judge(records, series, habit)
+    live = np.ones(occupancy.clock.size, dtype=bool)
+    for silence in judge.silences(stretches, series, habit, occupancy.stays):
+        live[silence.steps] = False
+        yield None, silence
+    if feed.other_tests:
+        for silence in _lost_tests(db, records, series, live.copy(), judge):
+            live[silence.steps] = False
+            yield None, silence
+    if not feed.by_unit:
+        return
+
+    spell = occupancy.spell_at(records.stay, records.time)
+    unit_of_record = np.append(occupancy.unit_of_spell, -1)[spell]
+    least_rate = LEAST_UNIT_RATE * habit.expected.sum() / max(series.exposure.sum(), 1) * feed.on_every_unit
+    for number, unit in enumerate(occupancy.units):
+        on_unit = records[unit_of_record == number].series(occupancy.unit_beds(number))
+        on_unit = Series(on_unit.counts * live, on_unit.exposure * live, on_unit.seasons, least_rate)
+        stretches, unit_habit = quiet_stretches(on_unit)
+        if stretches:
+            visits = occupancy.spells[occupancy.unit_of_spell == number]
+            for silence in judge.silences(stretches, on_unit, unit_habit, visits, places=len(occupancy.units)):
+                yield unit, silence
+
+
+class _Judge:
+    """Decides which of a feed's quiet stretches are gaps."""
+
+    def __init__(self, records: Records, series: Series, habit: Habit) -> None:
+        self.feed, self.clock = records.feed, records.occupancy.clock
+        self.chances = max(len(records.time), 1)  # a silence could have begun after any record
+        # Some patients have no records for reasons of their own, so one patient's silence can only say so much.
+        stays = records.occupancy.stays
+        due = self._due(stays, series, habit.expected * habit.live) >= 3
+        silent = due & (np.bincount(records.stay, minlength=len(due)) == 0)
+        self.most_from_a_patient = -log((silent.sum() + 1) / (due.sum() + 10))
+
+    def silences(
+        self, stretches: list[slice], series: Series, habit: Habit, visits: Visits, places: int = 1
+    ) -> Iterator[Silence]:
+        counts, margin = series.counts.sum(axis=0), LATE_OR_EARLY // self.clock.step
+        for steps in stretches:
+            expected, seen = habit.expected[steps].sum(), int(counts[steps].sum())
+            at_an_end = steps.start == 0 or steps.stop == self.clock.size
+            needed = BEYOND_CHANCE + log(places if at_an_end else max(self.chances, places))
+            around = slice(max(steps.start - margin, 0), steps.stop + margin)
+            if (
+                habit.evidence(expected, seen) >= needed
+                and (steps.stop - steps.start) * self.clock.step >= SHORTEST_GAP
+                and habit.expected[around].sum() - counts[around].sum() >= expected / 2
+                and not (self.feed.cases_only and seen > MOST_STRAGGLERS * expected)
+                and self._evidence_of_patients(steps, series, habit, visits) >= needed
+            ):
+                yield Silence(steps, expected, seen)
+
+    def _evidence_of_patients(self, steps: slice, series: Series, habit: Habit, visits: Visits) -> float:
+        if self.feed.per != "bed":
+            return np.inf
+        expected = np.zeros(self.clock.size)
+        expected[steps] = habit.expected[steps]
+        due = np.bincount(visits.stay, self._due(visits, series, expected))
+        return due.clip(max=self.most_from_a_patient).sum()
+
+    def _due(self, visits: Visits, series: Series, expected: np.ndarray) -> np.ndarray:
+        """Share out each step's expected records among the patients who were there."""
+        so_far = np.append(0, np.cumsum(expected / series.exposure.sum(axis=0).clip(min=1)))
+        steps = np.arange(len(so_far))
+        return np.interp(visits.end, steps, so_far) - np.interp(visits.start, steps, so_far)
+
+
+def _lost_tests(db: Connection, records: Records, every: Series, live: np.ndarray, judge: _Judge) -> Iterator[Silence]:
+    """Find where one of the outcome's tests stops and no counted test takes over its work, as when it is renamed."""
+    feed, occupancy = records.feed, records.occupancy
+    tests = db.sql(f"SELECT test FROM ({feed.records}) GROUP BY test HAVING count(*) >= {BEYOND_CHANCE} ORDER BY test")
+    for (test,) in tests.fetchall():
+        one = replace(feed, records=f"FROM ({feed.records}) WHERE test = {literal(test)}")
+        series = Records.read(db, one, occupancy).series(occupancy.beds * live)
+        series = replace(series, counts=series.counts * live)
+        stretches, habit = quiet_stretches(series)
+        for steps, lost, _, _ in judge.silences(stretches, series, habit, occupancy.stays):
+            elsewhere = live.copy()
+            elsewhere[steps] = False
+            usual = learn_habit(every, elsewhere)
+            expected, seen = (usual.expected * live)[steps].sum(), int((every.counts * live)[:, steps].sum())
+            noise = (usual.scatter * expected * (1 + expected / max(usual.records, 1))) ** 0.5
+            # Laboratories do add tests, so one that had not yet begun is only missed if it went by another name.
+            stopped = steps.start > 0 and expected - seen > max(lost / 2, CLEAR_SHORTFALL * noise)
+            not_replaced = expected - seen > lost - 3 * noise
+            if stopped or (not_replaced and _another_name_fills(db, feed, occupancy.clock, steps, lost)):
+                yield Silence(steps, expected, seen, partial=True)
+
+
+def _another_name_fills(db: Connection, feed: Feed, clock: Clock, steps: slice, lost: float) -> bool:
+    """Whether an uncounted test runs from one end of a silence to the other and no further, at about the lost rate."""
+    slack = (steps.stop - steps.start) * max(0.05, 8 / lost)
+    query = f"""
+        SELECT test FROM (SELECT test, {clock.sql("time")} AS step FROM ({feed.other_tests}))
+        WHERE step BETWEEN {clock.first} AND {clock.last} GROUP BY test
+        HAVING abs(min(step) - {steps.start}) <= {slack} AND abs(max(step) - {steps.stop}) <= {slack}
+           AND count(*) BETWEEN {lost / 2} AND {lost * 2}
+    """
+    return bool(db.sql(query).fetchall())

@@ -1,0 +1,72 @@
+"""Take the rows that a gap touches out of a study, so that no record is never learned as a normal record."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+import pandas as pd
+
+from wardrisk.cohort.coverage.feeds import OUTCOME_TESTING, feed_in_words, feeds_of
+from wardrisk.cohort.coverage.gaps import find_gaps, no_gaps
+from wardrisk.cohort.exclusion import Exclusion
+from wardrisk.cohort.outcomes import outcome_of
+from wardrisk.database import Connection, literal
+from wardrisk.settings.study import Study
+from wardrisk.sources.schema import Provenance
+from wardrisk.sources.span import extract_span
+
+# Each stay that was in a gap's place at the time, with the moment from which it was. Of the patients who arrive shortly
+# before a gap, only those with short stays escape it, and they are seldom cases. So these all count as `near` it.
+STAYS_IN_GAPS = """
+    CREATE OR REPLACE TABLE stays_in_gaps AS
+    WITH periods AS (
+        SELECT feed, unit, if(from_the_start, '-infinity', start) AS begins, if(still_open, 'infinity', "end") AS ends
+        FROM found_gaps
+    ),
+    visits AS (
+        SELECT admission_id, NULL AS unit, admit_time AS arrived, coalesce(discharge_time, 'infinity') AS gone
+        FROM admissions UNION ALL SELECT admission_id, unit, start_time, until FROM spells
+    ),
+    usual AS (SELECT quantile_disc(discharge_time - admit_time, 0.95) AS long_stay FROM admissions)
+    SELECT feed, admission_id, min(greatest(arrived, begins)) FILTER (gone >= begins) AS since,
+           bool_or(v.unit IS NULL AND gone BETWEEN begins AND ends) AS discharged_in_it
+    FROM visits v JOIN periods p ON v.unit IS NOT DISTINCT FROM p.unit, usual
+    WHERE arrived <= ends AND (gone >= begins OR arrived + long_stay >= begins)
+    GROUP BY ALL
+"""
+
+
+def study_gaps(
+    db: Connection, study: Study, provenance: Provenance, tables: Iterable[str], now: datetime | None = None
+) -> pd.DataFrame:
+    """Find the gaps in the outcome's testing, and in `tables`, over the whole extract. Shifted dates show none."""
+    since, until = extract_span(db)
+    if provenance.calendar != "true" or since is None:
+        return no_gaps()
+    outcome = outcome_of(study)
+    # Where the outcome's own table serves nothing else, its testing says all that there is to say.
+    wanted = {*tables, *(set(outcome.tables) - {outcome.table})} & set(provenance.tables) - {"admissions"}
+    return find_gaps(db, feeds_of(study, wanted), since, now or until)
+
+
+def gap_exclusions(db: Connection, study: Study, gaps: pd.DataFrame) -> list[Exclusion]:
+    """One exclusion for each feed with gaps. The table `spells` must be there."""
+    if gaps.empty:
+        return []
+    db.register("found_gaps", gaps.assign(unit=gaps.unit.astype("string[pyarrow]")))
+    db.execute(STAYS_IN_GAPS)
+    db.unregister("found_gaps")
+    exclusions = []
+    for feed in sorted(set(gaps.feed), key=lambda feed: (feed != OUTCOME_TESTING, feed)):
+        if feed == OUTCOME_TESTING:  # the whole stay goes, case or not
+            touched = "true"
+        elif feed == "diagnoses":  # a stay's own codes are features only in hindsight
+            touched = "discharged_in_it" if study.retrospective else None
+        else:
+            touched = "since IS NOT NULL" if study.retrospective else "since <= candidates.index_time"
+        if touched:
+            condition = f"""
+                EXISTS (SELECT 1 FROM stays_in_gaps g
+                        WHERE g.admission_id = candidates.admission_id AND feed = {literal(feed)} AND {touched})
+            """
+            exclusions.append(Exclusion(f"in a period with a gap in {feed_in_words(feed, study)}", "", condition))
+    return exclusions
