@@ -10,7 +10,7 @@ outcome:
   title: C. difficile infection
   by: microbiology
   organism: [c diff, cdiff, clostridium diff, clostridioides diff, difficile, cdi]
-  screens: [gdh, glutamate dehydrogenase, antigen, antibod]
+  screens: [gdh, glutamate dehydrogenase, antigen]
   codes: {icd9: ["008.45"], icd10: ["A04.7"]}  # the outcome only with `by: codes`
   treatment: cdi_treatment
 

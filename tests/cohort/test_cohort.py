@@ -39,11 +39,11 @@ def test_a_screen_alone_or_a_cancelled_test_is_no_case(hospital):
     assert hospital.cohort()[0].outcome["A1"] == 0
 
 
-def test_a_result_that_cannot_be_read_stops_the_run_and_is_named_without_long_numbers(hospital):
+def test_a_result_that_cannot_be_read_stops_the_run_and_is_not_quoted(hospital):
     hospital.admit("A1", "2024-03-01 08:00")
     hospital.test("A1", "see note 20240305123", "2024-03-05 09:00")
 
-    with pytest.raises(InputError, match="see note #"):
+    with pytest.raises(InputError, match=r"will not guess at \(1 of kind .result.\)\.$"):
         hospital.cohort()
 
 

@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from wardrisk.vocabulary.published import published_file
+from wardrisk.vocabulary.vocabulary import are_listed
 
 ICD9_DIAGNOSES = "ICD_9_CM_v32_master_descriptions/CMS32_DESC_LONG_DX.txt"
 ICD9_PROCEDURES = "ICD_9_CM_v32_master_descriptions/CMS32_DESC_LONG_SG.txt"
@@ -38,6 +39,10 @@ def published_codes(name):
         ("R7881", "icd10", "7907", "790"),
         ("T45515A", "icd10", "E9342", "E934"),
         ("N1830", "icd10", "5853", "585"),
+        ("J9601", "icd10", "51881", "518"),
+        ("I64", "icd10", "436", "436"),  # WHO codes, which ICD-10-CM lacks
+        ("E14.2", "icd10", "25040", "250"),
+        ("Z53.1", "icd10", "V626", "V62"),
         ("I509", "icd9", None, None),
         ("4280", "icd10", None, None),
         ("Y95", "icd10", None, None),
@@ -86,3 +91,27 @@ def test_every_listed_prefix_begins_a_published_code(vocabulary, lists, system, 
 
     assert set(rows["list"]) == set(lists)
     assert set(rows["code"]) - prefixes == set()
+
+
+@pytest.mark.parametrize(
+    ("listed", "found"),
+    [
+        ({"icd9": ["518.81"]}, ["51881", "J960", "J9601"]),
+        ({"icd9": ["518.51"]}, ["J960", "J9601"]),
+        ({"icd9": ["995.92"]}, ["R6521"]),  # the second part of a combination
+        ({"icd9": ["518.81"], "icd10": ["J96.1"]}, ["51881", "J9610"]),
+    ],
+)
+def test_an_icd9_list_finds_every_icd10_code_that_maps_to_it(vocabulary, listed, found):
+    codes = pd.DataFrame({"code": ["51881", "J9601", "J960", "J9610", "R6521"], "system": ["icd9", *["icd10"] * 4]})
+    diagnoses = vocabulary.match_diagnoses(codes)
+
+    assert diagnoses["code"][are_listed(diagnoses, listed)].tolist() == found
+
+
+@pytest.mark.parametrize(
+    ("system", "code"),
+    [("charted", "DIALYSIS - CRRT"), ("cpt4", "90935"), ("cpt-4", "90935"), ("snomed", "302497006")],
+)
+def test_a_procedure_list_holds_whatever_a_source_calls_the_system(vocabulary, system, code):
+    assert ["hemodialysis", system, code] in vocabulary.code_lists_in([system]).to_numpy().tolist()

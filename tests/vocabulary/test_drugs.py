@@ -112,3 +112,44 @@ def test_the_table_covers_the_mimic_demos(vocabulary, test_data, file):
 
     assert covered.mean() >= 0.95
     assert covered[rows["drug_type"] == "MAIN"].mean() >= 0.95
+
+
+@pytest.mark.parametrize(
+    ("name", "route", "enteral"),
+    [
+        *(("vancomycin", route, True) for route in ["PO/NG", "NGTUBE", "Nasal gastric tube", "Oral (PO)", "Rect"]),
+        *((name, None, True) for name in ["Firvanq", "vancomycin 125mg cap", "vancomycin 125 mg po q6h"]),
+        ("vancomycin caps", "See instructions", True),
+        *(("vancomycin", route, False) for route in [None, "Port-a-Cath", "PICC Line IV", "Chest tube"]),
+        ("vancomycin oral liquid", "IV", False),
+    ],
+)
+def test_the_route_or_else_the_name_says_whether_a_drug_goes_into_the_gut(vocabulary, name, route, enteral):
+    matched = vocabulary.match_orders(pd.DataFrame({"name": [name], "route": [route]}))
+
+    assert matched[["ingredient", "enteral"]].to_numpy().tolist() == [["vancomycin", enteral]]
+
+
+@pytest.mark.parametrize(
+    ("name", "route", "listed"),
+    [
+        *(("gentamicin", route, False) for route in ["OD", "a.s.", "BOTH EARS", "VG", "IRR", "NEB", "EACH NARE"]),
+        ("prednisolone", "PR", False),
+        ("tacrolimus 0.1%", None, False),
+        ("tobramycin-dexamethasone", None, False),
+        ("erythromycin-benzoyl peroxide", None, False),
+        ("amoxicillin oral drops", None, True),
+        ("cyclosporine gel capsule", None, True),
+        ("prednisolone 5 mg od", None, True),
+        ("prednisolone drops", "per os", True),
+        ("metronidazole 0.5%", "IV", True),
+        ("cefazolin in 5% dextrose", None, True),
+        ("vancomycin 0.9% sodium chloride", None, True),
+        ("metronidazole", "PR", True),
+    ],
+)
+def test_only_a_drug_that_reaches_the_whole_body_is_on_a_list(vocabulary, name, route, listed):
+    matched = vocabulary.match_orders(pd.DataFrame({"name": [name], "route": [route]}))
+
+    assert len(matched)
+    assert matched["ingredient"].isin(vocabulary.drug_lists["ingredient"]).any() == listed

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from wardrisk.errors import InputError
-from wardrisk.vocabulary.loading import KEYS, SHIPPED
+from wardrisk.vocabulary.loading import KEYS
+from wardrisk.vocabulary.shipped import SHIPPED
 from wardrisk.vocabulary.vocabulary import Vocabulary
 
 
@@ -92,6 +93,9 @@ def test_a_workbook_or_parquet_file_serves_too(tmp_path, ending, write):
         ("drugs", "ingredient,category\né,y\n".encode("cp1252"), r"Save it as UTF-8\.$"),
         ("drug_names", "name,ingredient\nx,vancomicin\n", "row 2: 'vancomicin' is no known ingredient"),
         ("drug_lists", "list,ingredient\nppis,omeprazole\n", "no list 'ppis'"),
+        ("drug_lists", "list,ingredient,action\nppi,aspirin,remove\n", "not a row of the shipped list ppi"),
+        ("drug_lists", "list,ingredient,action\nppi,omeprazole,drop\n", "must be add or remove"),
+        ("drug_lists", "list,ingredient,action\nppi,omeprazole,\nppi,omeprazole,remove\n", "row 3: an earlier row"),
         ("code_lists", "list,system,code\nhist_cdi,icd9,8.45\n", "leading zeros"),
         ("code_lists", "list,system,code\ndiabetes,icd10,E10-E14\n", "begins no icd10 code"),
         ("icd10_to_icd9", "icd10,icd9\n4019,I10\n", "not an ICD-10 and an ICD-9"),
@@ -105,3 +109,19 @@ def test_a_mistake_in_a_sites_file_is_named(tmp_path, name, text, message):
 def test_a_missing_folder_is_named(tmp_path):
     with pytest.raises(InputError, match="is not a folder"):
         Vocabulary.load(tmp_path / "nowhere")
+
+
+def test_a_site_removes_members_of_shipped_lists(vocabulary, tmp_path):
+    own = site(
+        tmp_path,
+        drug_lists="list,ingredient,action\nantimicrobials_rarely,Vancomycin,Remove\nppi,famotidine,\n",
+        code_lists="list,system,code,action\nhemodialysis,local,Dialysis - SCUF,remove\ndiabetes,icd9,249,remove\n",
+    )
+
+    def changed(table):
+        before, after = (set(map(tuple, getattr(each, table).to_numpy())) for each in (vocabulary, own))
+        return {row[-1] for row in before - after}, {row[-1] for row in after - before}
+
+    assert changed("drug_lists") == ({"vancomycin"}, {"famotidine"})
+    assert changed("code_lists") == ({"DIALYSIS - SCUF", "DIALYSIS-SCUF", "249"}, set())
+    assert ["cdi_treatment", "vancomycin"] in own.drug_lists.to_numpy().tolist()

@@ -20,7 +20,7 @@ SUSPECTED = f"""
     JOIN drugs {SAME_ORDER} JOIN drug_lists USING (ingredient)
     WHERE list = $treatment AND e.known_at <= r.index_time
       AND (ingredient != 'vancomycin'
-           OR regexp_matches(coalesce(e.route, e.name), '\\b(oral|po|enteral|rectal|capsule)'))
+           OR d.enteral)
     UNION
     SELECT r.row FROM index_rows r JOIN positives p USING (patient_id)
     WHERE $treatment IS NOT NULL AND p.known_at <= r.index_time AND p.time >= r.index_time - INTERVAL 56 DAY

@@ -2,32 +2,28 @@
 
 import pandas as pd
 
-from wardrisk.cohort.outcomes.codes import is_outcome_code
-from wardrisk.cohort.outcomes.microbiology import read_results
 from wardrisk.database import Connection
 from wardrisk.errors import InputError
 from wardrisk.settings.study import Outcome
-from wardrisk.vocabulary.vocabulary import Vocabulary
+from wardrisk.vocabulary.microbiology import add_organism_tests
+from wardrisk.vocabulary.vocabulary import Vocabulary, are_listed
 
 
 def add_lookups(db: Connection, outcome: Outcome, vocabulary: Vocabulary) -> None:
-    """Add `orders`, `drugs`, `drug_lists`, `code_lists`, `diagnosis_codes`, `organism_tests` and `positives`."""
-    # The route tells a cream or an eye drop from the same drug given to the whole body.
-    orders = db.sql(
-        "SELECT *, concat_ws(' ', name, route) AS phrase FROM (SELECT DISTINCT name, route FROM medications)"
-    ).df()
-    drugs = vocabulary.match_drugs(orders.phrase).rename(columns={"name": "phrase"})
+    """Add the look-up tables. A wording that cannot be read never stops this: it goes in `unread_results`."""
+    orders = db.sql("SELECT DISTINCT name, route FROM medications").df()
+    systems = db.sql("SELECT DISTINCT system FROM procedures WHERE system IS NOT NULL").df()
     codes = db.sql("SELECT DISTINCT code, system FROM diagnoses").df()
     if outcome.treatment not in (None, *vocabulary.drug_lists["list"]):
         lists = ", ".join(sorted(set(vocabulary.drug_lists["list"])))
         raise InputError(f"study.outcome.treatment is {outcome.treatment!r}. Choose null, or a drug list: {lists}.")
     diagnoses = vocabulary.match_diagnoses(codes)
-    _add(db, "drugs", orders.astype({"phrase": "str"}).merge(drugs).drop(columns="phrase"))
-    _add(db, "orders", orders[["name", "route"]])
+    _add(db, "drugs", vocabulary.match_orders(orders))
+    _add(db, "orders", orders)
     _add(db, "drug_lists", vocabulary.drug_lists)
-    _add(db, "code_lists", vocabulary.code_lists)
-    _add(db, "diagnosis_codes", diagnoses.assign(is_outcome=is_outcome_code(diagnoses, outcome)))
-    _add(db, "organism_tests", read_results(db, outcome))
+    _add(db, "code_lists", vocabulary.code_lists_in(systems["system"]))
+    _add(db, "diagnosis_codes", diagnoses.assign(is_outcome=are_listed(diagnoses, outcome.codes)))
+    add_organism_tests(db, outcome.organism, outcome.screens)
     db.execute("""
         CREATE OR REPLACE TABLE positives AS
         SELECT m.admission_id, m.patient_id, m.time, m.known_at

@@ -6,6 +6,7 @@ from typing import Literal
 
 from wardrisk.database import Connection, literal
 from wardrisk.files import read_typed
+from wardrisk.sources.wordings import open_wordings
 
 SYNTHETIC_PREFIX = "SIM-"  # begins every simulated identifier, so that the label survives any copy or filter
 DEATH = "death"  # the name of the event
@@ -132,6 +133,7 @@ def open_tables(db: Connection, folder: Path) -> Provenance:
     A column that an earlier version did not store is null.
     """
     provenance = read_provenance(folder)
+    open_wordings(db, folder)
     for table, columns in COLUMNS.items():
         rows, stored = "LIMIT 0", []
         if table in provenance.tables:

@@ -54,7 +54,7 @@ def comparable(text: str) -> str:
     >>> comparable("  Stage\\n II ")
     'stage ii'
     """
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())  # NFKC also undoes a typeset "..."
 
 
 class Wordings:
@@ -91,7 +91,8 @@ class Wordings:
 
 def _begins(text: str, beginning: str) -> bool:
     """A beginning must end where a word does: "stage i" does not begin "stage iv"."""
-    return text.startswith(beginning) and not text[len(beginning) - 1 : len(beginning) + 1].isalnum()
+    around_the_end = text[len(beginning) - 1 : len(beginning) + 1]
+    return text == beginning or (text.startswith(beginning) and not around_the_end.isalnum())
 
 
 def open_wordings(db: Connection, tables: Path) -> None:

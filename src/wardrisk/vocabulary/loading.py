@@ -6,8 +6,7 @@ import pandas as pd
 
 from wardrisk.vocabulary.diagnoses import read_gem
 from wardrisk.vocabulary.drugs import words
-
-SHIPPED = Path(__file__).parent / "data"
+from wardrisk.vocabulary.shipped import SHIPPED
 
 # The columns by which a site's row takes the place of a shipped one.
 KEYS = {

@@ -1,185 +1,91 @@
-"""Reads a microbiology result as a laboratory words it. What is not understood is unreadable, never guessed.
+"""What each microbiology result in the records says about a study's organism."""
 
-The patterns here are over the letters of `laboratory_terms`.
+from collections import Counter
+from collections.abc import Sequence
+
+import pandas as pd
+
+from wardrisk.database import Connection
+from wardrisk.sources.wordings import Question, UnreadWordings, Wordings, comparable, wordings_in
+from wardrisk.vocabulary.plain_results import Reading, ResultReader
+
+MOST_PATIENTS_UNNAMED = 12  # a wording seen in no more patients than this stays under data/
+
+DISTINCT_RESULTS = "SELECT test, result, count(*) FROM microbiology GROUP BY ALL ORDER BY ALL"
+UNREAD_RESULTS = """
+    CREATE OR REPLACE TABLE unread_results AS
+    SELECT m.admission_id, m.patient_id, m.time, m.known_at
+    FROM microbiology m JOIN organism_tests USING (test, result) WHERE reading = 'unread'
+"""
+READINGS = """
+    SELECT m.test, if(reading = 'not counted', 'any positive', m.result) AS result, reading, "by", count(*) AS rows,
+        count(DISTINCT patient_id) AS patients, bool_and(is_plain) AND patients > $few AS quotable
+    FROM microbiology m JOIN decisions d ON m.test = d.test AND m.result IS NOT DISTINCT FROM d.result
+    GROUP BY 1, 2, 3, 4 ORDER BY reading = 'not counted', 1, rows DESC, 2, 4
 """
 
-import re
-from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
 
-from wardrisk.vocabulary.laboratory_terms import letters, names
+def read_result(
+    test: str | None,
+    result: str | None,
+    organism: Sequence[str],
+    screens: Sequence[str],
+    wordings: Wordings | None = None,
+) -> Reading:
+    """Read one result. To read many, keep a `ResultReader`.
 
-Reading = Literal["positive", "negative", "void", "other", "unreadable"]
-LONGEST_RESULT = 5000  # characters; a longer text is a report, not a result
-
-_SUBJECT = "[OSTGRxk?]"
-_VERDICT = "[-+vz]"
-_REWRITES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in [
-        (r"#[^.,]*", ""),  # "Reference range: negative"
-        # A bare "EIA" is the toxin's where it follows a screen's verdict; as a negative, it does not matter whose.
-        (r"(S[-+fn]+[,.&]*)E(?=[-+fn])|(^|[-+f][,.&]*)E(?=-|nf)", r"\1\2T"),
-        (r"E", ""),
-        (r"b[xSTG]*", lambda method: re.sub("[bx]", "", method[0])),  # "by the Cepheid PCR assay"
-        (r">", ","),
-        (r"([,.])[,.]*", lambda pauses: "." if "." in pauses[0] else ","),
-        (r"p,?(?:n?f|[-+])|(?:n?f|[-+]),?p|p", "v"),
-        (r"nf+", "-"),
-        (r"n([OSTGRxk,&]*\|[OSTGRxk]+|[OSTGRxk&]+)f+", lambda no: "-" + no[1].replace(",", "")),  # "no A, B or C seen"
-        (r"n[OSTGRxk]+,[OSTGRxk,&]+f", r"?\g<0>?"),  # "no A, B seen": was B?
-        (r"n(?=[OSTG]|$)", "-"),
-        (r"n", "?"),
-        (r"f", "+"),
-        (r"\+*z([OR]*)\+*", r"z\1"),
-        (r"([-+v])\1+", r"\1"),
-        # A list shares its verdict: "negative for A, B and C", "A, B and C negative".
-        (rf"(?<![^.,]){_VERDICT}{_SUBJECT}+(?:,{_SUBJECT}+)*,?[&|]{_SUBJECT}+(?![^.,])", lambda m: _unbroken(m[0])),
-        (rf"(?<![^.,]){_SUBJECT}+(?:,{_SUBJECT}+)*,?[&|]{_SUBJECT}+{_VERDICT}", lambda m: _unbroken(m[0])),
-        (r"(?<![^.,])(?:[xk]+&O|O&[xk]+)\+", "O+"),
-        (rf"(?<={_VERDICT})&", ","),
-        (r"[&|]", ""),
-        # With no "and" or "or", the verdict may or may not reach it: "C. difficile, Salmonella not isolated".
-        (r"(?<![^.,])O+(?=(?:,[xk]+)+-)", "O?"),
-        (r"((?<![^.,])-[xk]+(?:,[xk]+)*,)O+(?![^.,])", r"\1O?"),
-        # A verdict standing alone belongs to the subject that stands alone beside it: "GDH (+)", "positive, GDH only".
-        (rf"(?<![^.,])((?:{_SUBJECT}+,)?{_SUBJECT}+)[,.]+({_VERDICT})(?![^.,])", lambda m: _unbroken(m[0])),
-        (rf"(?<![^.,])({_VERDICT})[,.]+([OSR?]+)(?![^.,])", r"\1\2"),
-    ]
-]
-
-
-class Finding(NamedTuple):
-    subject: str
-    verdict: str  # empty where the subject is only named
-
-
-def read_result(test: str | None, result: str | None, organism: Sequence[str], screens: Sequence[str]) -> Reading:
-    """What a result says about an organism, which the test or the result names by one of the phrases in `organism`.
-
-    `screens` name the assays whose positive needs confirming.
-
-    >>> for result in ("Not detected", "GDH positive, toxin negative", "toxin negative, PCR positive", "see note"):
-    ...     print(read_result("C. difficile panel", result, organism=["c diff"], screens=["gdh"]))
+    >>> for result in ("Not detected", "Toxin B gene detected", "Cancelled", "GDH positive, toxin negative"):
+    ...     print(read_result("C. difficile PCR", result, organism=["c diff"], screens=["gdh"]))
     negative
-    void
     positive
-    unreadable
+    void
+    unread
     """
-    test, result = test or "", (result or "").strip()
-    if not (names(test, organism) or names(result, organism)):
-        return "other"
-    asked = letters(test, organism, screens, signs=False)
-    said = letters(result, organism, screens, signs=len(result) <= LONGEST_RESULT)
-    targeted = "O" in asked and "nO" not in asked
-    if (not targeted and "O" not in said) or names(test, ["internal control"]):
-        return "other"
-    if not result:
-        return "void"
-    if len(result) > LONGEST_RESULT:
-        return "unreadable"
-    if "O" not in said and re.fullmatch(r"[-+fn]*kx+T?[-+fn]*", said):
-        return "other"
-    if "T" not in said and "TS" in asked and said.count("S") == 1 and asked.count("S") == 1:
-        said = said.replace("S", "TS") if _same_screen(test, result, screens) else said
-    for pattern, replacement in _REWRITES:
-        said = pattern.sub(replacement, said)  # type: ignore[call-overload]
-    findings = [finding for clause in re.split("[,.]", said) for finding in _findings(clause)]
-    if not targeted:
-        findings = _about_the_organism(findings)
-    return _reading(findings, _assay_asked(asked) if targeted else _assay(asked.replace("R", "")))
+    return ResultReader(organism, screens, wordings).read(test, result).reading
 
 
-def _unbroken(terms: str) -> str:
-    return re.sub("[,.]", "", terms)
+def add_organism_tests(db: Connection, organism: Sequence[str], screens: Sequence[str]) -> None:
+    """Add `organism_tests`, which reads each test and result that concerns the organism, and `unread_results`."""
+    reader = ResultReader(organism, screens, wordings_in(db))
+    pairs = db.sql(DISTINCT_RESULTS).fetchall() if organism else []
+    rows = [(test, result, reader.read(test, result).reading) for test, result, _ in pairs]
+    ours = pd.DataFrame([row for row in rows if row[2] != "other"], columns=["test", "result", "reading"])
+    db.register("ours", ours)
+    db.execute("CREATE OR REPLACE TABLE organism_tests AS SELECT COLUMNS(*)::VARCHAR FROM ours")
+    db.unregister("ours")
+    db.execute(UNREAD_RESULTS)
 
 
-def _same_screen(test: str, result: str, screens: Sequence[str]) -> bool:
-    """Whether the result's "antigen" is the one of a test called "toxin antigen"."""
-    return any(names(test, [screen]) and names(result, [screen]) for screen in screens)
+def require_read(db: Connection, organism: Sequence[str], screens: Sequence[str]) -> None:
+    """Stop, with a question for each test and result that `add_organism_tests` left unread."""
+    if not len(db.table("unread_results")):
+        return
+    reader = ResultReader(organism, screens, wordings_in(db))
+    rows: Counter[tuple[str, str, str]] = Counter()
+    for test, result, count in db.sql(DISTINCT_RESULTS).fetchall():
+        for kind in reader.read(test, result).ask:
+            wording = (test, "") if kind == "test" else (result, test)
+            rows[kind, comparable(wording[0]), comparable(wording[1])] += count
+    raise UnreadWordings(Question(kind, text, count, test, organism[0]) for (kind, text, test), count in rows.items())
 
 
-def _findings(clause: str) -> Iterator[Finding]:
-    """Pair subjects with the verdicts after them, or else before them. "!" marks a pairing that cannot be told."""
-    subjects, verdicts = re.split(_VERDICT, clause), re.findall(_VERDICT, clause)
-    if re.fullmatch(r"O*S+\+[TG]+", clause):  # "GDH positive toxin"
-        yield Finding(clause + "!", "+")
-    elif len(verdicts) < 2:
-        if clause:
-            yield Finding("".join(subjects), "".join(verdicts))
-    elif not subjects[-1]:
-        yield from map(Finding, subjects, verdicts)
-    elif not subjects[0].strip("O"):
-        yield from (Finding(subjects[0] + subject, v) for subject, v in zip(subjects[1:], verdicts, strict=True))
-    else:
-        yield from (Finding("".join(subjects) + "!", verdict) for verdict in verdicts)
+def readings(db: Connection, organism: Sequence[str], screens: Sequence[str]) -> pd.DataFrame:
+    """Count the rows and patients of each test and result, by how it was read and by whom: wardrisk or the site.
 
-
-def _about_the_organism(findings: list[Finding]) -> list[Finding]:
-    """Of a culture or panel that reports several organisms, the findings on ours."""
-    kept, ours = [], True
-    for finding in findings:
-        if re.search("[Oxk]", finding.subject):
-            ours = "O" in finding.subject
-        if ours:
-            kept.append(finding)
-    return kept
-
-
-def _assay(subject: str) -> str:
-    """The most telling assay in a subject: "toxin antigen" is a toxin assay, and "toxin gene" a PCR."""
-    return next((assay for assay in "RGTS" if assay in subject), "")
-
-
-def _assay_asked(test: str) -> str:
-    first_step = test.partition(">")[0]  # a reflex test has a row of its own
-    return _assay(first_step.replace("R", "") if "T" in first_step else first_step)
-
-
-def _is_clear(finding: Finding) -> bool:
-    """A positive must hold no word that we do not know. "No Salmonella or C. difficile" and "cancelled: leaked" may."""
-    subject, verdict = finding
-    if verdict == "v":
-        return "!" not in subject
-    if re.search("[?!]", subject):
-        return False
-    if not verdict:
-        return bool(re.fullmatch("G?O+R*", subject))  # a culture names what grew
-    return not re.search("[xk]", subject) or (verdict in "-z" and bool(re.search("[OSTG]", subject)))
-
-
-def _reading(findings: list[Finding], asked: str) -> Reading:
-    clear = [finding for finding in findings if _is_clear(finding)]
-    unclear = [finding for finding in findings if not _is_clear(finding)]
-    stated = [finding for finding in clear if finding.verdict]
-    if not stated and any("?" in finding.subject for finding in unclear):
-        return "unreadable"
-    if not any(_assay(finding.subject) != "R" for finding in stated):
-        stated += [Finding(finding.subject.replace("R", ""), "+") for finding in clear if not finding.verdict]
-    overall = {finding.verdict for finding in stated if not _assay(finding.subject)}
-    if "+" in overall and overall & {"-", "v"}:
-        return "unreadable"
-
-    reading = _weigh({(_assay(subject) or asked) + verdict for subject, verdict in stated})
-    if reading == "positive":
-        contrary = any(finding.verdict in ("-", "z", "v") or finding.subject == "?" for finding in unclear)
-        withdrawn = stated[-1].verdict == "v" and not _assay(stated[-1].subject)
-        doubted = contrary or withdrawn or ("-" in overall and asked not in ("S", "R"))
-    else:  # "rejected: positive within 7 days" speaks of another specimen
-        doubted = any(v == "+" and (reading != "void" or "?" not in subject) for subject, v in unclear)
-    return "unreadable" if doubted else reading
-
-
-def _weigh(outcomes: set[str]) -> Reading:
-    """The reading of a set of assays, each followed by its verdict; a verdict alone is of an unnamed assay."""
-    if outcomes & {"T+", "G+", "R+"}:
-        return "unreadable" if any("z" in outcome for outcome in outcomes) else "positive"
-    if "G-" in outcomes or any("z" in outcome for outcome in outcomes):
-        return "negative"
-    if "+" in outcomes and not outcomes & {"T-", "Tv", "Gv", "S+"}:
-        return "positive"
-    if outcomes & {"+", "S+", "Gv", "Tv"}:
-        return "negative" if outcomes >= {"S+", "-"} else "void"
-    if outcomes & {"-", "S-", "T-"}:
-        return "negative"
-    return "void" if outcomes else "unreadable"
+    A test whose positive results are not the outcome has one row, whose reading is "not counted". Only rows that are
+    `quotable` may leave data/: the others are rare, or may hold free text.
+    """
+    reader = ResultReader(organism, screens, wordings_in(db))
+    rows = []
+    for test, text, _ in db.sql(DISTINCT_RESULTS).fetchall() if organism else []:
+        decision, result = reader.read(test, text), reader.result(text or "")
+        by = "site" if decision.by_site else "wardrisk"
+        if decision.reading != "other":
+            rows.append((test, text, decision.reading, by, result.verdict is not None))
+        elif result.may_be_positive or result.concerns_organism:
+            rows.append((test, text, "not counted", by, True))
+    types = {"test": "str", "result": "str", "reading": "str", "by": "str", "is_plain": "bool"}
+    db.register("decisions", pd.DataFrame(rows, columns=list(types)).astype(types))
+    counted = db.execute(READINGS, {"few": MOST_PATIENTS_UNNAMED}).df()
+    db.unregister("decisions")
+    return counted

@@ -3,15 +3,12 @@
 from datetime import timedelta
 from functools import cached_property
 
-import pandas as pd
-
 from wardrisk.cohort.exclusion import Exclusion
 from wardrisk.cohort.outcomes import OutcomeKind, outcome_kinds
 from wardrisk.database import Connection
 from wardrisk.errors import InputError
 from wardrisk.settings.duration import duration
 from wardrisk.settings.source import Delays
-from wardrisk.settings.study import Outcome
 
 MAX_UNLISTED_SHARE = 0.05  # of diagnoses, in coding systems for which the outcome lists no codes
 
@@ -87,6 +84,11 @@ class DischargeCode(OutcomeKind):
                 f"{unlisted.sum() / uses.sum():.0%} of diagnoses are in a system, such as {system}, for which "
                 f"the outcome lists no codes, so their cases would be missed. Add study.outcome.codes.{system}."
             )
+        if unread := len(db.table("unread_results")):
+            return [
+                f"{unread:,} microbiology results could not be read, so they exclude no stay as already infected. "
+                "Run once with study.outcome.by=microbiology to confirm their wordings."
+            ]
         return []
 
     @cached_property
@@ -94,27 +96,3 @@ class DischargeCode(OutcomeKind):
         """The other records of the condition that the study describes. They show who had it by the index time."""
         kinds = outcome_kinds().values()
         return [kind(self.study) for kind in kinds if kind.dated and getattr(self.settings, kind.keys[0])]
-
-
-def is_outcome_code(diagnoses: pd.DataFrame, outcome: Outcome) -> pd.Series:
-    """Match each code against its own system's list, or failing such a list, its ICD-9 equivalent against ICD-9's."""
-    prefixes = {
-        system.lower(): tuple(code.replace(".", "").strip().upper() for code in codes)
-        for system, codes in outcome.codes.items()
-    }
-    matches = [
-        _listed(code, system, prefixes[system])
-        if system in prefixes
-        else str(icd9).startswith(prefixes.get("icd9", ()))
-        for code, system, icd9 in zip(diagnoses.code, diagnoses.system, diagnoses.icd9, strict=True)
-    ]
-    return pd.Series(matches, index=diagnoses.index, dtype=bool)
-
-
-def _listed(code: str, system: str, codes: tuple[str, ...]) -> bool:
-    """Only in ICD does a code's beginning name its family.
-
-    >>> _listed("70703", "icd9", ("7070",)), _listed("399912005", "snomed", ("39991",))
-    (True, False)
-    """
-    return code.startswith(codes) if system.startswith("icd") else code in codes

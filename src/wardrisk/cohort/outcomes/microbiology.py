@@ -1,17 +1,14 @@
 """A positive test for an organism, dated by when its specimen was collected."""
 
-import re
 from datetime import datetime
-
-import pandas as pd
 
 from wardrisk.cohort.exclusion import Exclusion, interval
 from wardrisk.cohort.outcomes import OutcomeKind
 from wardrisk.database import Connection
-from wardrisk.errors import InputError
 from wardrisk.settings.duration import duration, in_words
-from wardrisk.settings.study import Outcome
-from wardrisk.vocabulary.microbiology import read_result
+from wardrisk.sources.wordings import wordings_in
+from wardrisk.vocabulary.microbiology import require_read
+from wardrisk.vocabulary.plain_results import ResultReader
 
 EVERY_POSITIVE = """
     SELECT admission_id, patient_id, time, known_at, true AS is_case, false AS on_admission FROM positives
@@ -76,32 +73,12 @@ class PositiveTest(OutcomeKind):
         ]
 
     def awaiting_result(self, db: Connection, at: datetime) -> list[str]:
-        organism, screens = self.settings.organism, self.settings.screens
+        reader = ResultReader(self.settings.organism, self.settings.screens, wordings_in(db))
         tests = db.execute(AWAITED, {"at": at}).fetchall()
-        return [stay for stay, test in tests if read_result(test, None, organism, screens) != "other"]
+        return [stay for stay, test in tests if reader.read(test, None).reading != "other"]
 
     def check_records(self, db: Connection) -> list[str]:
+        require_read(db, self.settings.organism, self.settings.screens)
         if len(db.table("organism_tests")):
             return []
         return ["No microbiology test names the outcome's organism: check study.outcome.organism."]
-
-
-def read_results(db: Connection, outcome: Outcome) -> pd.DataFrame:
-    """Read each distinct pair of test and result that concerns the outcome's organism."""
-    pairs = db.sql("SELECT DISTINCT test, result FROM microbiology ORDER BY ALL").fetchall() if outcome.organism else []
-    readings = [(test, result, read_result(test, result, outcome.organism, outcome.screens)) for test, result in pairs]
-    unreadable = [
-        f"  {test!r}: {_unnumbered(result)!r}" for test, result, reading in readings if reading == "unreadable"
-    ]
-    if unreadable:
-        raise InputError(
-            f"{len(unreadable)} microbiology result(s) read as neither positive, negative, cancelled nor indeterminate:"
-            + "".join(f"\n{line}" for line in unreadable[:10])
-            + "\nReplace each, in the extract, with one of those words."
-        )
-    return pd.DataFrame([row for row in readings if row[2] != "other"], columns=["test", "result", "reading"])
-
-
-def _unnumbered(result: str) -> str:
-    """The start of a result, enough to find it by, without the long numbers that could identify a patient."""
-    return re.sub(r"\d{4,}", "#", result)[:60]

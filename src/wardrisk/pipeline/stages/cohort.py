@@ -5,13 +5,16 @@ from wardrisk.cohort.eligibility import require_tables
 from wardrisk.cohort.lookups import add_lookups
 from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.cohort.split import split_cohort
-from wardrisk.database import connect
+from wardrisk.database import Connection, connect
 from wardrisk.files import write_json, write_parquet, write_text
 from wardrisk.outputs import Outputs
 from wardrisk.settings.settings import Settings
+from wardrisk.settings.study import Outcome
 from wardrisk.sources.schema import open_tables
 from wardrisk.sources.span import extract_span
+from wardrisk.sources.wordings import drafting, wordings_in, write_sheet
 from wardrisk.terminal import console
+from wardrisk.vocabulary.microbiology import readings
 from wardrisk.vocabulary.vocabulary import Vocabulary
 
 
@@ -23,7 +26,10 @@ def run(outputs: Outputs, settings: Settings, vocabulary: Vocabulary | None = No
         require_tables(study, provenance)
         add_lookups(db, study.outcome, vocabulary)
         console.print(f"Outcome: {outcome_of(study).definition}", markup=False)
-        for warning in check_records(db, study):
+        _write_readings(db, outputs, study.outcome)
+        with drafting(outputs.wordings_draft, wordings_in(db)):
+            warnings = check_records(db, study)
+        for warning in warnings:
             console.print(warning, style="yellow", markup=False)
         cohort, attrition = select_cohort(db, study)
         end = extract_span(db)[1] if provenance.calendar == "true" else None
@@ -34,3 +40,11 @@ def run(outputs: Outputs, settings: Settings, vocabulary: Vocabulary | None = No
     write_text(outputs.attrition, attrition.to_csv(index=False))
     write_parquet(outputs.split, split)
     write_json(outputs.split_summary, summary)
+
+
+def _write_readings(db: Connection, outputs: Outputs, outcome: Outcome) -> None:
+    """Show the site how each of its microbiology results was read. The file may hold free text."""
+    rows = readings(db, outcome.organism, outcome.screens).drop(columns="quotable")
+    write_sheet(outputs.microbiology_readings, list(rows), rows.fillna("").to_numpy().tolist())
+    if outcome.organism:
+        console.print(f"{outputs.microbiology_readings} shows how each test and result was read.", markup=False)
