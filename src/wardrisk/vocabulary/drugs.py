@@ -82,12 +82,15 @@ class DrugMatcher:
             way if way == "enteral tube" else f"{route} {way}" if way in (*LOCAL_ROUTES, "rectal") else route
         )
         text = words(f"{name} {in_plain_words}")
+        is_systemic = (way or read_route(name)) in _SYSTEMIC_ROUTES
+        if is_systemic:  # "oral drops" are no eye drops
+            text = [word for word in text if word not in ("drop", "drops", "gtts")]
         ingredients = self._ingredients(text)
         if not ingredients:
             return []
         forms = [form for _, _, form in self.forms.find(text)]
         forms.sort(key=lambda form: (not form[1], form[0]))  # "oral rinse" is a rinse
-        if (way or read_route(name)) in _SYSTEMIC_ROUTES:  # "oral drops", "gel capsule"
+        if is_systemic:  # a "gel capsule" is no gel
             listed_forms = [(form, category) for form, category in forms if form not in _LOCAL_IF_LISTED]
         else:
             listed_forms = [(form, category or _LOCAL_IF_LISTED.get(form, "")) for form, category in forms]
