@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
+from wardrisk.cohort.census import patients_in_hospital
 from wardrisk.cohort.cohort import check_records, select_cohort
 from wardrisk.cohort.eligibility import add_index_rows, add_stays
 from wardrisk.cohort.lookups import add_lookups
@@ -21,6 +22,7 @@ from wardrisk.settings.source import Source
 from wardrisk.sources.load import write_tables
 from wardrisk.sources.schema import BRADEN_SUBSCALES, open_tables
 from wardrisk.vocabulary.vocabulary import Vocabulary
+from wardrisk.ward.records import rewind
 
 CONF = Path(__file__).parents[1] / "conf"
 vocabulary = cache(Vocabulary.load)
@@ -68,10 +70,12 @@ class Hospital:
     def procedure(self, stay, code, time=None):
         self._add("procedures", stay, code=code, system="icd9", time=time)
 
-    def test(self, stay, result, time, result_time=None, test="C. difficile PCR", patient=None):
-        self._add(
-            "microbiology", stay, test=test, result=result, time=time, result_time=result_time, patient_id=patient
-        )
+    def test(self, stay, result, time, result_time=None, test="C. difficile PCR", patient=None, **others):
+        times = {"time": time, "result_time": result_time}
+        self._add("microbiology", stay, test=test, result=result, patient_id=patient, **times, **others)
+
+    def event(self, stay, name, time, value=None, result_time=None):
+        self._add("events", stay, name=name, time=time, value=value, result_time=result_time)
 
     def wound(self, stay, stage, time):
         self._add("wounds", stay, stage=stage, time=time)
@@ -87,6 +91,14 @@ class Hospital:
         removed = attrition[attrition.removed > 0]
         return cohort.set_index("admission_id"), dict(zip(removed.rule, removed.removed, strict=True))
 
+    def census(self, at, study="cdiff"):
+        """The patients in hospital at a time, by admission, as the ward's list would have them."""
+        at = pd.Timestamp(at).to_pydatetime()
+        with self._opened(study) as (db, _):
+            rewind(db, at)
+            add_lookups(db, study_named(study).outcome, vocabulary())
+            return patients_in_hospital(db, study_named(study), at).set_index("admission_id")
+
     def features(self, stay, at, study="cdiff"):
         with self._opened(study) as (db, provenance):
             add_stays(db, study_named(study))
@@ -96,6 +108,9 @@ class Hospital:
     def _add(self, table, stay, **columns):
         self.rows[table].append({"admission_id": stay} | {k: v if v is None else str(v) for k, v in columns.items()})
 
+    @property
+    def tables(self):
+        return {name: pa.table(pd.DataFrame(rows).astype("str")) for name, rows in self.rows.items()}
+
     def _opened(self, study):
-        tables = {name: pa.table(pd.DataFrame(rows).astype("str")) for name, rows in self.rows.items()}
-        return opened(tables, study_named(study), next(self._folders))
+        return opened(self.tables, study_named(study), next(self._folders))

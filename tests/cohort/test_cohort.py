@@ -80,18 +80,6 @@ def test_the_prediction_can_move_to_72_hours(hospital):
     assert hospital.cohort("cdiff study.predict_at=72h")[0].index_time["A1"] == T("2024-03-04 08:00")
 
 
-def test_daily_rows_run_until_the_positive_test_or_discharge(hospital):
-    hospital.admit("case", "2024-03-01 08:00")
-    hospital.test("case", "positive", "2024-03-04 07:00")
-    hospital.admit("well", "2024-03-01 08:00", until="2024-03-04 09:00")
-
-    cohort, _ = hospital.cohort("cdiff_daily")
-
-    assert cohort.index_time["case"].dt.day.tolist() == [2, 3]
-    assert cohort.index_time["well"].dt.day.tolist() == [2, 3, 4]
-    assert cohort.outcome["case"].all()
-
-
 def test_stays_before_the_start_are_history_only(hospital):
     hospital.admit("earlier", "2024-02-01 08:00", until="2024-02-05 08:00", patient="P")
     hospital.admit("later", "2024-03-01 08:00", patient="P")

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from wardrisk.cohort.outcomes import outcome_of
+from wardrisk.errors import InputError
 from wardrisk.settings.study import Study
+from wardrisk.sources.schema import COLUMNS
 
 OUTCOME_TESTING = "outcome"  # a feed of its own, since a renamed test leaves its table as busy as ever
 DISCHARGES = "discharges"
@@ -54,6 +56,9 @@ def outcome_feed(study: Study) -> Feed:
 
 def feeds_of(study: Study, tables: Iterable[str]) -> list[Feed]:
     """The outcome's testing and the feeds of `tables`, less those that `study.ignore_gaps` names."""
+    names = (OUTCOME_TESTING, DISCHARGES, *COLUMNS)
+    if unknown := set(study.ignore_gaps) - set(names):
+        raise InputError(f"study.ignore_gaps holds {min(unknown)!r}. Choose from: {', '.join(names)}.")
     feeds = [outcome_feed(study), *map(table_feed, sorted(set(tables)))]
     return [feed for feed in feeds if feed.name not in study.ignore_gaps]
 

@@ -41,11 +41,10 @@ class Records:
             and_step="" if feed.cases_only else f", floor({clock.sql('r.time')})",
         )
         stay, time, delay = map(np.asarray, db.sql(query).fetchnumpy().values())
-        # A delay is rounded up, and a step is taken at its end, so that a result is not missed before it is due.
+        # Delays are rounded up and waits down, so that a result is not missed before it is due.
         delays = np.bincount(np.ceil(delay).clip(0, clock.size).astype(int), minlength=clock.size + 1)
-        reported = (np.cumsum(delays) / max(len(delay), 1))[
-            (clock.last - np.arange(clock.size) - 1).clip(0).astype(int)
-        ]
+        waited = (clock.last - np.arange(clock.size) - 1).clip(0).astype(int)
+        reported = np.cumsum(delays)[waited] / max(len(delay), 1)
         return cls(feed, occupancy, stay, time, reported if len(delay) else np.ones(clock.size))
 
     def __getitem__(self, chosen: np.ndarray) -> Self:
