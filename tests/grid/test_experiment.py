@@ -5,10 +5,10 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from wardrisk.files import read_json, read_typed, write_json
-from wardrisk.grid import experiment, results
+from wardrisk.grid import experiment, saved
 from wardrisk.grid.experiment import read_grid_rows, run_grid
-from wardrisk.grid.results import network_file, read_results
-from wardrisk.grid.trial import Split, run_trial
+from wardrisk.grid.saved import network_file, read_results
+from wardrisk.grid.trial import RandomSplit, run_trial
 from wardrisk.models.network.network import Network
 from wardrisk.settings.settings import Settings
 
@@ -37,12 +37,12 @@ def test_an_interrupted_grid_runs_only_the_rest_and_ends_the_same(new_study, fin
 def test_the_representative_network_is_the_median_trials(finished):
     outputs, _, found = finished
     rows = read_grid_rows(outputs)
-    for entry in found.summary.design.of("configuration", "BD")[::3]:
-        split = Split(rows, 0, found.median_split(entry))
+    for entry in found.summary.design.with_role("configuration", "BD")[::3]:
+        split = RandomSplit(rows, 0, found.median_split(entry))
         network = Network.from_dict(read_json(network_file(outputs, entry)))
         risk = network.predict_proba(split._screened[1].frame())[:, 1]
 
-        assert roc_auc_score(split.validation.y, risk) == pytest.approx(found.of(entry).auroc.median())
+        assert roc_auc_score(split.validation.y, risk) == pytest.approx(found.trials_of(entry).auroc.median())
 
 
 def test_results_are_read_back_under_the_settings_that_a_stage_gets(finished, tmp_path):
@@ -68,7 +68,7 @@ def test_a_grid_from_other_data_code_or_seed_is_stale(new_study, monkeypatch):
 
     assert read_results(outputs, replace(settings, seed=1)) is None
     with monkeypatch.context() as patch:
-        patch.setattr(results, "CODE", results.CODE[1:])
+        patch.setattr(saved, "CODE", saved.CODE[1:])
         assert read_results(outputs, settings) is None
     pd.read_parquet(outputs.features).iloc[1:].to_parquet(outputs.features)
     assert read_results(outputs, settings) is None

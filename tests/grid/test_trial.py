@@ -14,7 +14,7 @@ from wardrisk.features.matrix import FeatureMatrix
 from wardrisk.features.steps import Discretizer, Encoder, Screening
 from wardrisk.grid.design import FACTORS, design, patterns, require_possible
 from wardrisk.grid.experiment import read_grid_rows
-from wardrisk.grid.trial import Split, relearn, run_trial
+from wardrisk.grid.trial import RandomSplit, learn_networks, run_trial
 from wardrisk.models.network.learner import STARTS
 from wardrisk.models.network.scores import CRITERIA
 from wardrisk.models.network.searches import SEARCHES
@@ -51,7 +51,7 @@ def by_scikit_learn(y, risk):
 
 
 def test_there_are_80_configurations_of_everything_the_learner_offers(settings):
-    configurations = design(settings, EVERY_GROUP).of("configuration")
+    configurations = design(settings, EVERY_GROUP).with_role("configuration")
 
     assert len({entry.name for entry in configurations}) == 80
     assert list(map(set, FACTORS.values())) == [set(SEARCHES), set(CRITERIA), set(STARTS)]
@@ -61,7 +61,7 @@ def test_a_source_with_diagnoses_alone_is_told_what_it_lacks(settings):
     planned = design(settings, ["diagnosis:038"])
 
     assert (planned.feature_sets, planned.compared_on) == (["D"], "D")
-    assert [entry.name for entry in planned.of("baseline")] == ["logistic_regression"]
+    assert [entry.name for entry in planned.with_role("baseline")] == ["logistic_regression"]
     assert planned.notices == [
         "This study has no Braden scores and no drug categories, so the grid leaves out the feature sets B, M, BD, BMD."
     ]
@@ -84,17 +84,20 @@ def test_what_cannot_be_run_is_refused_with_its_cause(settings):
 )
 def test_a_trial_equals_a_whole_pipeline_fitted_on_the_training_rows_alone(finished, rows, name):
     results = finished[2]
-    entry, split = next(entry for entry in results.summary.design.entries if entry.name == name), Split(rows, 0, 1)
+    entry, split = (
+        next(entry for entry in results.summary.design.entries if entry.name == name),
+        RandomSplit(rows, 0, 1),
+    )
     network = BayesianNetworkClassifier(**entry.parameters, random_state=split.seed)
     pipeline = make_pipeline(*steps(entry.features, "states"), network).fit(split.training.features, split.y)
 
     expected = by_scikit_learn(split.validation.y, pipeline.predict_proba(split.validation.features)[:, 1])
     expected |= {"score": network.score_, "blanket": len(network.markov_blanket_)}
-    assert results.of(entry).loc[1, list(expected)].to_dict() == pytest.approx(expected, nan_ok=True)
+    assert results.trials_of(entry).loc[1, list(expected)].to_dict() == pytest.approx(expected, nan_ok=True)
 
 
 def test_the_papers_baselines_equal_scikit_learn_and_the_plain_rule(finished, rows):
-    split, found = Split(rows, 0, 2), finished[2].trials.set_index(["split", "entry"]).loc[2]
+    split, found = RandomSplit(rows, 0, 2), finished[2].trials.set_index(["split", "entry"]).loc[2]
     logistic = make_pipeline(*steps("BD", "indicators"), LogisticRegression(tol=1e-10, solver="newton-cg"))
     risk = logistic.fit(split.training.features, split.y).predict_proba(split.validation.features)[:, 1]
     y = split.validation.y
@@ -110,21 +113,23 @@ def test_a_split_holds_out_a_third_of_the_patients_whole():
     patients = np.repeat(np.arange(300), 3)
     cohort = pd.DataFrame({"patient_id": patients, "outcome": (patients % 10 == 0) * 1})
     rows = Rows(cohort, FeatureMatrix.from_rows([{}] * 900))
-    held_out = [set(Split(rows, seed, number).validation.cohort.patient_id) for seed in (0, 1) for number in (0, 1)]
+    held_out = [
+        set(RandomSplit(rows, seed, number).validation.cohort.patient_id) for seed in (0, 1) for number in (0, 1)
+    ]
 
-    assert not held_out[0] & set(Split(rows, 0, 0).training.cohort.patient_id)
+    assert not held_out[0] & set(RandomSplit(rows, 0, 0).training.cohort.patient_id)
     assert {len(patients) for patients in held_out} == {100}
     assert len(set(map(frozenset, held_out))) == 4
 
 
 def test_validation_rows_do_not_shape_a_network(rows, settings):
-    entries = design(settings, EVERY_GROUP).of("configuration", "BMD")[:2]
-    held_out = np.isin(np.arange(len(rows.y)), Split(rows, 0, 0).validation.cohort.index)
+    entries = design(settings, EVERY_GROUP).with_role("configuration", "BMD")[:2]
+    held_out = np.isin(np.arange(len(rows.y)), RandomSplit(rows, 0, 0).validation.cohort.index)
     values = rows.features.values.toarray()
     values[held_out] = 9 * rows.y[held_out, None]
     leaking = Rows(rows.cohort, FeatureMatrix(csr_array(values), rows.features.names))
 
-    assert relearn(leaking, entries, 0, 0) == relearn(rows, entries, 0, 0)
+    assert learn_networks(leaking, entries, 0, 0) == learn_networks(rows, entries, 0, 0)
 
 
 def test_with_nothing_left_after_screening_every_model_is_at_chance(settings):
@@ -139,7 +144,7 @@ def test_the_classical_models_run_as_baselines(rows, settings):
     names = [*CLASSICAL, "gradient_boosting"]
     planned = design(replace(settings, grid=replace(settings.grid, baselines=names)), rows.features.names)
 
-    found = run_trial(rows, planned.of("baseline"), 0, 0)
+    found = run_trial(rows, planned.with_role("baseline"), 0, 0)
     assert min(found[name]["auroc"] for name in names) > 0.55
 
 

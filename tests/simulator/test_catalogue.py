@@ -1,4 +1,4 @@
-from wardrisk.simulator import charting
+from wardrisk.simulator import orders
 from wardrisk.simulator.catalogue import CONDITIONS, FORMULARY, MEASUREMENTS, code_weights, codes
 
 
@@ -22,6 +22,6 @@ def test_conditions_name_only_real_codes_and_listed_drugs_and_tests():
 
 
 def test_only_an_outcome_leads_to_its_code():
-    entries = charting._INCIDENTAL_DIAGNOSES + [entry for condition in CONDITIONS for entry in condition.codes]
+    entries = orders._INCIDENTAL_DIAGNOSES + [entry for condition in CONDITIONS for entry in condition.codes]
 
     assert not named("diagnoses", entries) & named("diagnoses", ["008.45", "707.0", "707.2"])

@@ -17,7 +17,7 @@ from wardrisk.settings.settings import Settings
 from wardrisk.terminal import console
 
 if TYPE_CHECKING:
-    from wardrisk.grid.results import Results
+    from wardrisk.grid.saved import GridResults
 
 DEFAULT_STUDY = "pressure_ulcer_paper"
 
@@ -39,9 +39,9 @@ def main(arguments: list[str]) -> None:
     console.print(f"Open {outputs.report}, or compare the runs with `make ui`.")
 
 
-def track_grid(outputs: Outputs, settings: Settings) -> "Results":
+def track_grid(outputs: Outputs, settings: Settings) -> "GridResults":
     """Bring the grid and its runs up to date. The caller holds the workspace."""
-    from wardrisk.grid.results import read_results
+    from wardrisk.grid.saved import read_results
     from wardrisk.pipeline.versions import lineage
     from wardrisk.tracking.grid_runs import log_grid
     from wardrisk.tracking.store import Store
@@ -56,12 +56,12 @@ def track_grid(outputs: Outputs, settings: Settings) -> "Results":
     return results
 
 
-def show_grid(results: "Results") -> None:
+def show_grid(results: "GridResults") -> None:
     design = results.summary.design
     table = Table(
         "set", "model", "AUC (SD)", "sens.", "spec.", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True
     )
-    for entry in [*map(results.best, design.feature_sets), *design.of("baseline")]:
+    for entry in [*map(results.best, design.feature_sets), *design.with_role("baseline")]:
         means = results.means.loc[entry.name]
         rates = f"{means.sensitivity:.3f}", f"{means.specificity:.3f}"
         table.add_row(entry.features, Text(entry.title), results.in_words(entry, "auroc"), *rates)

@@ -9,7 +9,7 @@ from wardrisk.errors import InputError
 from wardrisk.settings.model import Recipe
 from wardrisk.settings.settings import Settings
 
-# A study of what is known in the ward has no diagnoses but those of an earlier stay.
+# The paper names each feature group by a letter. A prospective study knows only an earlier stay's diagnoses.
 PREFIXES = {"B": ("braden:",), "M": ("drug_class:",), "D": ("diagnosis:", "previous_diagnosis:")}
 GROUPS = {"B": "Braden scores", "M": "drug categories", "D": "diagnoses"}
 FEATURE_SETS = ("B", "M", "D", "BD", "BMD")
@@ -42,19 +42,19 @@ class Entry:
     name: str
     title: str
     role: Literal["configuration", "ess", "baseline"]
-    features: str  # the letters of its feature groups
-    parameters: dict[str, Any] = field(default_factory=dict)  # of its network
-    recipe: Recipe | None = None  # of a baseline from conf/model
+    features: str  # the letters of its feature groups, such as BD
+    parameters: dict[str, Any] = field(default_factory=dict)  # the network's settings, if it is a network
+    recipe: Recipe | None = None  # set for a baseline that comes from conf/model
 
 
 @dataclass(frozen=True)
-class Design:
+class GridDesign:
     entries: list[Entry]
     feature_sets: list[str]
-    compared_on: str  # the feature set of the baselines and of the equivalent sample sizes
+    compared_on: str  # the feature set on which baselines and equivalent sample sizes are compared
     notices: list[str]
 
-    def of(self, role: str, features: str | None = None) -> list[Entry]:
+    def with_role(self, role: str, features: str | None = None) -> list[Entry]:
         return [entry for entry in self.entries if entry.role == role and features in (None, entry.features)]
 
 
@@ -67,7 +67,7 @@ def patterns(features: str) -> list[str]:
 
 
 def require_possible(settings: Settings) -> None:
-    """Refuse what can be refused before any data is read."""
+    """Refuse settings that the grid cannot run, before any data is read."""
     if settings.study.daily:
         raise InputError(f"The grid needs one row a stay, and {settings.study.name} is daily. Choose another study.")
     for name in settings.grid.baselines:
@@ -80,8 +80,8 @@ def require_possible(settings: Settings) -> None:
             )
 
 
-def design(settings: Settings, feature_names: Sequence[str]) -> Design:
-    """List the entries that a cohort's features allow."""
+def design(settings: Settings, feature_names: Sequence[str]) -> GridDesign:
+    """List the models to compare, leaving out the feature sets that the cohort lacks."""
     grid = settings.grid
     found = [group for group in GROUPS if any(name.startswith(PREFIXES[group]) for name in feature_names)]
     sets = [features for features in FEATURE_SETS if set(features) <= set(found)]
@@ -92,7 +92,7 @@ def design(settings: Settings, feature_names: Sequence[str]) -> Design:
         )
     left_out = [features for features in FEATURE_SETS if features not in sets]
     notices = [f"{lacking}, so the grid leaves out the feature sets {', '.join(left_out)}."] if left_out else []
-    main = next(features for features in ("BD", "B", "D", "M") if features in sets)
+    compared_on = next(features for features in ("BD", "B", "D", "M") if features in sets)
 
     shared = {"ess": grid.ess, "max_parents": grid.max_parents, "effort": grid.effort}
     entries = [
@@ -100,8 +100,8 @@ def design(settings: Settings, feature_names: Sequence[str]) -> Design:
         for features, levels in product(sets, list(product(*FACTORS.values())))
     ]
     for ess in sorted(set(map(float, grid.ess_range))):
-        entries.append(_network("ess", main, PAPERS_CHOICE | shared | {"ess": ess}, f"ess-{ess:.15g}"))
-    return Design([*entries, *_baselines(settings, main, feature_names)], sets, main, notices)
+        entries.append(_network("ess", compared_on, PAPERS_CHOICE | shared | {"ess": ess}, f"ess-{ess:.15g}"))
+    return GridDesign([*entries, *_baselines(settings, compared_on, feature_names)], sets, compared_on, notices)
 
 
 def _network(role: Literal["configuration", "ess"], features: str, parameters: dict[str, Any], label: str) -> Entry:

@@ -1,4 +1,4 @@
-"""Run the splits that are not yet done, keeping each as it finishes, and write the results."""
+"""Run the splits that are not yet done, save each as it finishes, and write the results."""
 
 import shutil
 from collections import defaultdict
@@ -11,9 +11,9 @@ from joblib import cpu_count
 
 from wardrisk.features.matrix import FeatureMatrix
 from wardrisk.files import replacing
-from wardrisk.grid.design import GROUPS, Design, design, prefixes
-from wardrisk.grid.results import MEASURES, Origin, Results, Summary, origin, write_results
-from wardrisk.grid.trial import relearn, run_trial
+from wardrisk.grid.design import GROUPS, GridDesign, design, prefixes
+from wardrisk.grid.saved import MEASURES, GridResults, GridSummary, Origin, origin, write_results
+from wardrisk.grid.trial import learn_networks, run_trial
 from wardrisk.outputs import Outputs
 from wardrisk.settings.settings import Settings, Workers
 from wardrisk.terminal import console, progress
@@ -22,16 +22,16 @@ from wardrisk.training.workers import each_finished, using
 
 COLUMNS = [*MEASURES, "variables", "arcs", "blanket", "score"]
 MOST_PROCESSES = 3  # unless `jobs` asks for more: each takes 0.4 GB
-SPLITS_A_PROCESS = 10  # fewer are done sooner than a process starts
+SPLITS_A_PROCESS = 10  # starting a process takes longer than running fewer splits than this
 
 
-def run_grid(outputs: Outputs, settings: Settings) -> Results:
+def run_grid(outputs: Outputs, settings: Settings) -> GridResults:
     rows, made_from = read_grid_rows(outputs), origin(outputs, settings)
     planned = design(settings, rows.features.names)
-    with using(_workers(settings), rows):
-        trials = _trials(rows, planned, settings, _checkpoints(outputs, made_from))
-        results = Results(Summary(made_from, planned, len(rows.y), int(rows.y.sum())), trials)
-        networks = _representatives(rows, results, settings.seed)
+    with using(_choose_workers(settings), rows):
+        trials = _run_missing_splits(rows, planned, settings, _checkpoints(outputs, made_from))
+        results = GridResults(GridSummary(made_from, planned, len(rows.y), int(rows.y.sum())), trials)
+        networks = _median_networks(rows, results, settings.seed)
     write_results(outputs, results, networks)
     return results
 
@@ -50,7 +50,7 @@ def read_grid_rows(outputs: Outputs) -> Rows:
     )
 
 
-def _workers(settings: Settings) -> Workers:
+def _choose_workers(settings: Settings) -> Workers:
     worthwhile = min(cpu_count(), MOST_PROCESSES, max(1, settings.grid.splits // SPLITS_A_PROCESS))
     return Workers(worthwhile if settings.jobs == -1 else settings.jobs, settings.scheduler)
 
@@ -64,9 +64,9 @@ def _checkpoints(outputs: Outputs, made_from: Origin) -> list[Path]:
     return [folder / f"{number}.npy" for number in range(made_from.splits)]
 
 
-def _trials(rows: Rows, planned: Design, settings: Settings, checkpoints: list[Path]) -> pd.DataFrame:
+def _run_missing_splits(rows: Rows, planned: GridDesign, settings: Settings, checkpoints: list[Path]) -> pd.DataFrame:
     names = [entry.name for entry in planned.entries]
-    missing = [number for number, path in enumerate(checkpoints) if not _is_whole(path)]
+    missing = [number for number, path in enumerate(checkpoints) if not _is_readable(path)]
     if len(missing) < len(checkpoints):
         console.print(f"Resuming the grid: {len(checkpoints) - len(missing)} of {len(checkpoints)} splits are done.")
     finished = each_finished(run_trial, {number: (rows, planned.entries, settings.seed, number) for number in missing})
@@ -78,7 +78,7 @@ def _trials(rows: Rows, planned: Design, settings: Settings, checkpoints: list[P
     return pd.DataFrame(values, index, COLUMNS).reset_index()
 
 
-def _is_whole(checkpoint: Path) -> bool:
+def _is_readable(checkpoint: Path) -> bool:
     """A power cut can leave a file with its name but not its content."""
     try:
         np.load(checkpoint)
@@ -87,9 +87,10 @@ def _is_whole(checkpoint: Path) -> bool:
     return True
 
 
-def _representatives(rows: Rows, results: Results, seed: int) -> dict[str, dict[str, Any]]:
+def _median_networks(rows: Rows, results: GridResults, seed: int) -> dict[str, dict[str, Any]]:
+    """Learn each configuration's network again, on the split where its AUC was the median."""
     by_split = defaultdict(list)
-    for entry in results.summary.design.of("configuration"):
+    for entry in results.summary.design.with_role("configuration"):
         by_split[results.median_split(entry)].append(entry)
     tasks = {number: (rows, entries, seed, number) for number, entries in by_split.items()}
-    return {name: network for _, found in each_finished(relearn, tasks) for name, network in found.items()}
+    return {name: network for _, found in each_finished(learn_networks, tasks) for name, network in found.items()}

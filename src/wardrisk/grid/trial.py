@@ -1,4 +1,4 @@
-"""One random split: the fitted steps on its training rows, then each entry's fit and its measures."""
+"""One random split: bin and screen its training rows, then fit and judge every model."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -15,7 +15,7 @@ from wardrisk.evaluation.thresholds import confusion, sensitivity_at_specificity
 from wardrisk.features.steps import Discretizer, Screening
 from wardrisk.features.variables import States, Variable
 from wardrisk.grid.design import BRADEN_RULE, GROUPS, LOGISTIC, Entry, patterns, prefixes
-from wardrisk.grid.results import MATCHED_SPECIFICITY, THRESHOLD
+from wardrisk.grid.saved import MATCHED_SPECIFICITY, THRESHOLD
 from wardrisk.models.logistic import L2LogisticRegression
 from wardrisk.models.network.encoding import Dataset, encode_evidence, encode_training
 from wardrisk.models.network.learner import Configuration, Learned, Learner
@@ -26,8 +26,8 @@ BRADEN_CUT = 13
 Measures = dict[str, float]
 
 
-class Split:
-    """Two thirds of the patients to learn from, and a third to judge on. It depends on the seed and number alone."""
+class RandomSplit:
+    """Two thirds of the patients to learn from, and a third to judge on. The seed and number alone decide which."""
 
     def __init__(self, rows: Rows, seed: int, number: int) -> None:
         self.seed = int(np.random.SeedSequence([seed, number]).generate_state(1)[0])
@@ -70,7 +70,7 @@ class Split:
 
 def run_trial(rows: Rows, entries: Sequence[Entry], seed: int, number: int) -> dict[str, Measures]:
     """Fit and judge every entry on one split."""
-    split, found = Split(rows, seed, number), {}
+    split, found = RandomSplit(rows, seed, number), {}
     for entry in sorted(entries, key=lambda entry: entry.features):
         if entry.role == "baseline":
             found[entry.name] = measures(split.validation.y, _baseline_scores(split, entry))
@@ -82,14 +82,14 @@ def run_trial(rows: Rows, entries: Sequence[Entry], seed: int, number: int) -> d
     return found
 
 
-def relearn(rows: Rows, entries: Sequence[Entry], seed: int, number: int) -> dict[str, dict[str, Any]]:
-    """Return the networks that `run_trial` judged, which is cheaper than keeping those of every split."""
-    split = Split(rows, seed, number)
+def learn_networks(rows: Rows, entries: Sequence[Entry], seed: int, number: int) -> dict[str, dict[str, Any]]:
+    """Learn again the networks that `run_trial` judged. That is cheaper than keeping every split's networks."""
+    split = RandomSplit(rows, seed, number)
     return {entry.name: split.learn(entry)[0].network.to_dict() for entry in entries}
 
 
 def measures(y: np.ndarray, risk: np.ndarray) -> Measures:
-    """The paper's five, and sensitivity at a specificity that is the same for every model.
+    """The paper's five measures, and sensitivity at a specificity that is the same for every model.
 
     >>> found = measures(np.array([0, 0, 0, 1, 1]), np.array([0.1, 0.2, 0.6, 0.4, 0.9]))
     >>> found["sensitivity"], found["ppv"], round(found["auroc"], 2)
@@ -103,7 +103,7 @@ def measures(y: np.ndarray, risk: np.ndarray) -> Measures:
     }
 
 
-def _baseline_scores(split: Split, entry: Entry) -> np.ndarray:
+def _baseline_scores(split: RandomSplit, entry: Entry) -> np.ndarray:
     if entry.recipe:
         pipeline = build_pipeline(entry.recipe, split.seed)
         X = pipeline[:-1].fit_transform(split.training.features, split.y)
@@ -117,7 +117,7 @@ def _baseline_scores(split: Split, entry: Entry) -> np.ndarray:
         if not X.shape[1]:
             return np.full(len(split.validation.y), split.y.mean())
         return case_scores(L2LogisticRegression().fit(X, split.y), unseen)
-    points = Variable("braden:total", tuple(range(2, 24)))  # so that a total is its own level
+    points = Variable("braden:total", tuple(range(2, 24)))  # with these bin edges, each total is its own level
     total = States.of(split.validation.features, [points]).levels.toarray()[:, 0]
     below_cut = BRADEN_CUT + 0.5 - np.where(total > 0, total, BRADEN_CUT + 1)  # nobody is flagged without a score
     return (below_cut > 0).astype(float) if entry.name == BRADEN_RULE else expit(below_cut)

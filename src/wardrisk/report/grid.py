@@ -7,7 +7,7 @@ import pandas as pd
 
 from wardrisk.evaluation.masking import count
 from wardrisk.grid.design import BRADEN_RULE, FACTORS, GROUPS, LOGISTIC, WORDS, Entry
-from wardrisk.grid.results import MEASURES, THRESHOLD, Results, folder_of, read_results
+from wardrisk.grid.saved import MEASURES, THRESHOLD, GridResults, grid_folder, read_results
 from wardrisk.outputs import Outputs
 from wardrisk.report.blocks import Banner, Block, Figure, Fold, Section, Table
 from wardrisk.report.charts import COLOURS, GREY, INK, chart
@@ -30,13 +30,13 @@ def grid_section(outputs: Outputs, settings: Settings) -> Section:
     blocks: list[Block] = []
     if results := read_results(outputs, settings):
         blocks = _blocks(results)
-    elif folder_of(outputs).exists():
+    elif grid_folder(outputs).exists():
         text = f"The grid on disk came from other data, settings or code. Run `wardrisk grid study={outputs.study}`."
         blocks = [Banner("Not shown.", text, "note")]
     return Section("grid", "The grid", blocks)
 
 
-def _blocks(results: Results) -> list[Block]:
+def _blocks(results: GridResults) -> list[Block]:
     summary, design = results.summary, results.summary.design
     groups = listed([f"{letter} is {name}" for letter, name in GROUPS.items() if letter in design.feature_sets])
     return [
@@ -49,15 +49,15 @@ def _blocks(results: Results) -> list[Block]:
         _against_baselines(results),
         _box_plots(results),
         _factor_effects(results),
-        *([_sample_sizes(results)] if design.of("ess") else []),
+        *([_sample_sizes(results)] if design.with_role("ess") else []),
         Fold("Every configuration", [_every_configuration(results)]),
     ]
 
 
-def _best_by_feature_set(results: Results) -> Table:
+def _best_by_feature_set(results: GridResults) -> Table:
     design = results.summary.design
     best = [results.best(features) for features in design.feature_sets]
-    typical = [_auc(results, design.of("configuration", features)).median() for features in design.feature_sets]
+    typical = [_auc(results, design.with_role("configuration", features)).median() for features in design.feature_sets]
     rows = [
         *([label, *(_cell(results, entry, measure) for entry in best)] for measure, label in MEASURES.items()),
         ["AUC of the median configuration", *map(decimal, typical)],
@@ -77,16 +77,16 @@ def _best_by_feature_set(results: Results) -> Table:
     return Table("grid-feature-sets", title, ["", *design.feature_sets], rows, note)
 
 
-def _compared(results: Results) -> dict[str, Entry]:
+def _compared(results: GridResults) -> dict[str, Entry]:
     """The baselines and the best network on their features, by label."""
     design = results.summary.design
-    labels = {entry.title: entry for entry in design.of("baseline")}
-    if len(labels) < len(design.of("baseline")):
-        labels = {f"{entry.title} ({entry.name})": entry for entry in design.of("baseline")}
+    labels = {entry.title: entry for entry in design.with_role("baseline")}
+    if len(labels) < len(design.with_role("baseline")):
+        labels = {f"{entry.title} ({entry.name})": entry for entry in design.with_role("baseline")}
     return labels | {"Bayesian network, best of 16": results.best(design.compared_on)}
 
 
-def _against_baselines(results: Results) -> Table:
+def _against_baselines(results: GridResults) -> Table:
     rows = [
         [label, entry.features, *(_cell(results, entry, measure) for measure in MEASURES)]
         for label, entry in _compared(results).items()
@@ -102,12 +102,12 @@ def _against_baselines(results: Results) -> Table:
     return Table("grid-baselines", "Against the baselines", ["Model", "Features", *MEASURES.values()], rows, note, 2)
 
 
-def _box_plots(results: Results) -> Figure:
+def _box_plots(results: GridResults) -> Figure:
     compared = _compared(results)
 
     def draw(*panels: Any) -> None:
         for axes, measure in zip(panels, PLOTTED, strict=True):
-            values = [results.of(entry)[measure].dropna() for entry in compared.values()]
+            values = [results.trials_of(entry)[measure].dropna() for entry in compared.values()]
             parts = axes.boxplot(
                 values,
                 orientation="horizontal",
@@ -130,13 +130,13 @@ def _box_plots(results: Results) -> Figure:
     )
 
 
-def _factor_effects(results: Results) -> Table:
+def _factor_effects(results: GridResults) -> Table:
     design, rows = results.summary.design, []
     for factor, levels in FACTORS.items():
         rows.append([sentence_case(WORDS[factor])])
         for level in levels:
             chosen = (
-                [entry for entry in design.of("configuration", features) if entry.parameters[factor] == level]
+                [entry for entry in design.with_role("configuration", features) if entry.parameters[factor] == level]
                 for features in design.feature_sets
             )
             rows.append([sentence_case(WORDS[level]), *(decimal(_auc(results, entries).mean()) for entries in chosen)])
@@ -147,8 +147,8 @@ def _factor_effects(results: Results) -> Table:
     return Table("grid-factors", "AUC by search, score and start", ["", *design.feature_sets], rows, note)
 
 
-def _sample_sizes(results: Results) -> Figure:
-    entries = results.summary.design.of("ess")
+def _sample_sizes(results: GridResults) -> Figure:
+    entries = results.summary.design.with_role("ess")
     sizes, names = [entry.parameters["ess"] for entry in entries], [entry.name for entry in entries]
     titles = {"auroc": "AUC", "arcs": "Arcs", "blanket": "Variables in the Markov blanket"}
 
@@ -164,9 +164,9 @@ def _sample_sizes(results: Results) -> Figure:
     return chart("grid-sample-size", "The effect of BDeu's equivalent sample size", note, draw, (9.4, 2.8), len(titles))
 
 
-def _every_configuration(results: Results) -> Table:
+def _every_configuration(results: GridResults) -> Table:
     design = results.summary.design
-    by_set = [design.of("configuration", features) for features in design.feature_sets]
+    by_set = [design.with_role("configuration", features) for features in design.feature_sets]
     rows = [
         [*(sentence_case(WORDS[level]) for level in levels), *(_cell(results, entry, "auroc") for entry in entries)]
         for levels, *entries in zip(product(*FACTORS.values()), *by_set, strict=True)
@@ -175,10 +175,10 @@ def _every_configuration(results: Results) -> Table:
     return Table("grid-configurations", "AUC of every configuration", columns, rows, text_columns=len(FACTORS))
 
 
-def _auc(results: Results, entries: list[Entry]) -> pd.Series:
+def _auc(results: GridResults, entries: list[Entry]) -> pd.Series:
     return results.means.auroc[[entry.name for entry in entries]]
 
 
-def _cell(results: Results, entry: Entry, measure: str) -> str:
-    defined = results.of(entry)[measure].notna()
+def _cell(results: GridResults, entry: Entry, measure: str) -> str:
+    defined = results.trials_of(entry)[measure].notna()
     return results.in_words(entry, measure) + ("*" if defined.any() and not defined.all() else "")

@@ -1,4 +1,4 @@
-"""Random draws and rows in bulk. Times are whole minutes from the hospital's opening."""
+"""Random values and table rows for many stays at once. Times are whole minutes from the hospital's opening."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -19,12 +19,12 @@ def chance(rng: Random, size: int, probability: Array | float) -> Array:
 
 
 def pick(rng: Random, size: int, weights: Array | Sequence[float]) -> Array:
-    """Positions in `weights`, drawn in proportion to them."""
+    """Draw positions in `weights`, each in proportion to its weight."""
     return rng.choice(len(weights), size, p=np.divide(weights, np.sum(weights))).astype(np.int32)
 
 
 def between(rng: Random, start: Array, end: Array) -> Array:
-    """A minute from each `start` up to, but short of, its `end`."""
+    """Draw a minute from each `start` up to, but not including, its `end`."""
     return (start + (rng.random(len(start)) * (end - start)).astype(np.int32)).astype(np.int32)
 
 
@@ -55,7 +55,7 @@ def stack(parts: Sequence[np.recarray]) -> np.recarray:
 
 
 def words(vocabulary: Sequence[str | None], positions: Array) -> pa.DictionaryArray:
-    """The text at each position, stored once."""
+    """Return the word at each position, as a column that stores each distinct word once."""
     return pa.array(vocabulary, pa.string()).dictionary_encode().take(positions)
 
 

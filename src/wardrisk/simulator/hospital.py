@@ -10,7 +10,7 @@ from pyarrow import csv
 from wardrisk.errors import InputError
 from wardrisk.files import replacing
 from wardrisk.settings.simulator import Simulator
-from wardrisk.simulator import charting, infection, microbiology, ulcers, wards
+from wardrisk.simulator import infection, orders, specimens, ulcers, wards
 from wardrisk.simulator.course import draw_course
 from wardrisk.simulator.draws import DAY, HOUR
 from wardrisk.simulator.measurements import chart_measurements
@@ -60,24 +60,24 @@ def simulate(settings: Simulator) -> Hospital:
 
     susceptible = infection.susceptibility(rng, course)
     infections = infection.draw_infections(contagion, course, susceptible, settings)
-    cdiff = microbiology.chart_infections(rng, course, susceptible, infections.first_events)
+    cdiff = specimens.chart_infections(rng, course, susceptible, infections.first_events)
     immobility = ulcers.draw_immobility(rng, course)
     injuries, ulcer = ulcers.draw_ulcers(rng, course, immobility)
 
     pull = Snapshot(stays, settings).pull
     # The largest tables come first, while there is most room for their working copies.
     tables = {name: pull(name, chart_measurements(rng, course, name)) for name in ("labs", "vitals")}
-    tables["medications"] = pull("medications", charting.chart_medications(rng, course), cdiff["medications"])
-    coded = [charting.chart_diagnoses(rng, course), ulcer["diagnoses"], cdiff["diagnoses"]]
+    tables["medications"] = pull("medications", orders.chart_medications(rng, course), cdiff["medications"])
+    coded = [orders.chart_diagnoses(rng, course), ulcer["diagnoses"], cdiff["diagnoses"]]
     tables |= {
-        "diagnoses": pull("diagnoses", charting.rank_diagnoses(coded)),
-        "procedures": pull("procedures", charting.chart_procedures(rng, course)),
+        "diagnoses": pull("diagnoses", orders.rank_diagnoses(coded)),
+        "procedures": pull("procedures", orders.chart_procedures(rng, course)),
         "admissions": pull("admissions", chart_admissions(stays)),
         "locations": pull("locations", wards.chart_locations(locations, units)),
         "braden": pull("braden", ulcers.chart_braden(rng, course, immobility)),
         "events": pull("events", chart_deaths(stays)),
         "wounds": pull("wounds", ulcer["wounds"]),
-        "microbiology": pull("microbiology", microbiology.chart_cultures(rng, course), cdiff["microbiology"]),
+        "microbiology": pull("microbiology", specimens.chart_cultures(rng, course), cdiff["microbiology"]),
     }
     opening_clock = settings.opening.hour * HOUR + settings.opening.minute
     return Hospital(tables, pull("true_risks", *true_risks(course, infections, injuries, opening_clock)))

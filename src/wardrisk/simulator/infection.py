@@ -1,8 +1,10 @@
 """C. difficile: who falls ill, and whom they pass it to.
 
-Infections are a branching (Hawkes) process. Some arise unprompted; each adds hazard to the later days of its unit and
-of its patient's later stays, and so may cause more. Given every infection that does not descend from a stay's own, that
-stay's infections are a Poisson process. So leaving those descendants out gives its exact risk, blind to its own draw.
+Infections are a branching (Hawkes) process. Some arise unprompted. Each one adds hazard to the later days of its unit
+and to its patient's later stays, and so may cause more.
+
+A stay's true risk must not reveal its own outcome. Its hazard therefore leaves out every infection that descends from
+the stay itself. Given all the other infections, the stay's own are a Poisson process, so that risk is exact.
 """
 
 import numpy as np
@@ -53,7 +55,7 @@ class _Contacts:
         self.patient = course.stays.patient[days.stay]
         self.length = (days.end - days.start) / DAY
         exposure = susceptible * self.length
-        # Against the unit's usual exposure, so that spread is the same in a hospital of any size, and dies out.
+        # Dividing by the unit's usual exposure makes spread the same in a hospital of any size, and lets it die out.
         usual = np.bincount(days.unit, exposure * (days.start >= 0) * (days.start < period * DAY)) / period
         self.share = exposure / (usual.clip(min=1)[days.unit] * SHEDDING / DAY)
         self.by_unit = self._index(days.unit)
@@ -71,8 +73,8 @@ class _Contacts:
         source, number = expand(last - first)
         return source, order[first[source] + number]
 
-    def of(self, day: Array, time: Array) -> tuple[Array, Array, Array]:
-        """For infections on these days: which infection, a day that it threatens, and the hazard that it adds."""
+    def threatened(self, day: Array, time: Array) -> tuple[Array, Array, Array]:
+        """List the days that these infections put at risk, as the infection, the day and the hazard added."""
         days = self.days
         source, near = self._following(self.by_unit, days.unit[day], time, SHEDDING)
         spread = SECONDARY_CASES * self.share[near] * 2 * (1 - (days.start[near] - time[source]) / SHEDDING)
@@ -88,10 +90,10 @@ def _spread(rng: Random, contacts: _Contacts, start: Array, rate: Array) -> Haza
     hazard = rate * (days.end - start)
     day, _ = expand(rng.poisson(hazard))
     time = between(rng, start[day], days.end[day])
-    lineage = days.stay[day][:, None]  # the stays through which each infection came, its own last
+    lineage = days.stay[day][:, None]  # the chain of stays that led to each infection, ending with its own
     stays, times = [days.stay[day]], [time]
     while len(day):
-        source, day, added = contacts.of(day, time)
+        source, day, added = contacts.threatened(day, time)
         foreign = (lineage[source] != days.stay[day][:, None]).all(axis=1)
         source, day, added = source[foreign], day[foreign], added[foreign]
         hazard += np.bincount(day, added, len(days))

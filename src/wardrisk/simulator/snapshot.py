@@ -1,4 +1,4 @@
-"""The record as it stands at one moment, with identifiers and calendar times."""
+"""The records as they stand when the extract is pulled, with identifiers and calendar times."""
 
 import numpy as np
 import pyarrow as pa
@@ -24,7 +24,7 @@ class Snapshot:
         self.patient_ids = _identifiers("P", self.patient[admitted].max(initial=-1) + 1)
 
     def pull(self, name: str, *parts: pa.Table) -> pa.Table:
-        """The rows of a table that exist by now, by stay and time, with what has yet to end left empty."""
+        """Return the rows that exist by now, in order of stay and time. A time that is still to come is left empty."""
         table = pa.concat_tables(parts)
         order = self._existing(name, table)
         stay = table["stay"].to_numpy()[order]

@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow as pa
 from scipy.special import expit
 
-from wardrisk.simulator.charting import diagnoses
 from wardrisk.simulator.course import Course, Onsets, earliest, soon_after
 from wardrisk.simulator.draws import (
     DAY,
@@ -23,6 +22,7 @@ from wardrisk.simulator.draws import (
     stack,
     words,
 )
+from wardrisk.simulator.orders import diagnoses
 from wardrisk.simulator.truth import Hazard
 from wardrisk.sources.schema import BRADEN_SUBSCALES
 

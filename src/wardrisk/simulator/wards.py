@@ -21,7 +21,7 @@ _ICU_LEGS = np.array([False, True, True, False, True, False])
 
 
 def draw_locations(rng: Random, stays: np.recarray, admissions: int, end: int) -> tuple[np.recarray, list[str]]:
-    """Spells in one bed, by stay and time, and the names of the units."""
+    """Return each stay's spells, a spell being a time in one bed, and the names of the units."""
     spells, units = _draw_spells(rng, stays), _count_units(admissions, end)
     unit = (np.cumsum(units) - units)[spells.kind] + rng.integers(units[spells.kind])
     names = [f"{_KINDS[kind]} {number + 1}" for kind, number in zip(*expand(units), strict=True)]
@@ -40,7 +40,7 @@ def _count_units(admissions: int, end: int) -> Array:
 
 def _draw_spells(rng: Random, stays: np.recarray) -> np.recarray:
     size, icu = len(stays), stays.icu_end > stays.icu_start
-    # Six legs, most of them empty: ward, ICU, another ICU bed, ward, back to the ICU, another ward.
+    # A stay has six legs, most of no length: ward, ICU, another ICU bed, ward, back to the ICU, another ward.
     icu_move = np.where(chance(rng, size, 0.08), between(rng, stays.icu_start, stays.icu_end), stays.icu_end)
     moves = chance(rng, size, np.where(icu, 0.07, 0.25)) & (stays.icu_end < stays.discharge)
     leaves_ward = np.where(moves, between(rng, stays.icu_end + 1, stays.discharge), stays.discharge)
@@ -73,7 +73,7 @@ def assign_beds(unit: Array, start: Array, end: Array) -> Array:
 
 
 def cut_into_days(stays: np.recarray, locations: np.recarray) -> np.recarray:
-    """Each 24 h from admission (the last may be shorter), with where the patient lay as it began."""
+    """Cut each stay into days of 24 h from admission (the last may be shorter), each with the unit where it began."""
     stay, number = expand(-((stays.admit - stays.discharge) // DAY))
     start = stays.admit[stay] + number * DAY
     spell = np.searchsorted(timeline(locations.stay, locations.start), timeline(stay, start), "right") - 1

@@ -4,13 +4,13 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from wardrisk.grid.design import Entry
-from wardrisk.grid.results import Results, network_file
+from wardrisk.grid.saved import GridResults, network_file
 from wardrisk.outputs import Outputs
 from wardrisk.tracking.lineage import Lineage, dotted
 from wardrisk.tracking.store import Store
 
 
-def log_grid(store: Store, outputs: Outputs, results: Results, features: Lineage) -> None:
+def log_grid(store: Store, outputs: Outputs, results: GridResults, features: Lineage) -> None:
     """Log the grid, unless the store has it. `features` is the lineage of the study's features."""
     origin, design = results.summary.origin, results.summary.design
     settings = {"splits": origin.splits, **{key: value for key, value in origin.settings.items() if key != "seed"}}
@@ -31,7 +31,7 @@ def log_grid(store: Store, outputs: Outputs, results: Results, features: Lineage
                 tags["representative_split"] = str(results.median_split(entry))
             metrics = _metrics(results, entry)
             with store.run(entry.name, f"grid_{entry.role}", lineage, parameters, metrics, tags, parent) as run_id:
-                store.client.log_table(run_id, results.of(entry).dropna(axis=1, how="all"), "trials.json")
+                store.client.log_table(run_id, results.trials_of(entry).dropna(axis=1, how="all"), "trials.json")
                 if entry.role == "configuration":
                     store.client.log_artifact(run_id, str(network_file(outputs, entry)), "network")
 
@@ -43,6 +43,6 @@ def _parameters(entry: Entry) -> dict[str, Any]:
     return {"model": "network", **{key: value for key, value in entry.parameters.items() if key not in unused}}
 
 
-def _metrics(results: Results, entry: Entry) -> dict[str, float]:
+def _metrics(results: GridResults, entry: Entry) -> dict[str, float]:
     means, sds = results.means.loc[entry.name].dropna(), results.sds.loc[entry.name].dropna()
     return means.add_suffix("_mean").to_dict() | sds.add_suffix("_sd").to_dict()

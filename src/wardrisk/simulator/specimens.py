@@ -3,7 +3,6 @@
 import numpy as np
 import pyarrow as pa
 
-from wardrisk.simulator.charting import diagnoses
 from wardrisk.simulator.course import Course, Onsets
 from wardrisk.simulator.draws import (
     DAY,
@@ -20,6 +19,7 @@ from wardrisk.simulator.draws import (
     sample,
     words,
 )
+from wardrisk.simulator.orders import diagnoses
 
 _ASSAYS = {  # test: its share, and how it reports a positive and a negative
     "C. difficile toxin PCR": (5, "Detected", "Not detected"),

@@ -1,4 +1,4 @@
-"""A finished grid on disk, and whether it belongs to the study as that now stands."""
+"""A finished grid on disk, and whether it is still up to date."""
 
 import hashlib
 import json
@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from wardrisk.files import read_json, read_typed, replacing, write_json, write_parquet
-from wardrisk.grid.design import Design, Entry
+from wardrisk.grid.design import Entry, GridDesign
 from wardrisk.outputs import Outputs
 from wardrisk.settings.settings import Settings
 
@@ -31,7 +31,7 @@ MEASURES = {
 
 @dataclass(frozen=True)
 class Origin:
-    """All that decides a grid's results."""
+    """The data, code and settings that decide a grid's results."""
 
     inputs: dict[str, str]  # SHA-256, by file
     code: str
@@ -40,7 +40,7 @@ class Origin:
 
     @property
     def trial_key(self) -> str:
-        """Names what one split gives, which does not depend on how many there are."""
+        """Identifies the saved results of single splits. They stay valid when the number of splits changes."""
         return _digest(json.dumps([self.inputs, self.code, self.settings], sort_keys=True).encode())[:16]
 
     @property
@@ -49,52 +49,52 @@ class Origin:
 
 
 @dataclass(frozen=True)
-class Summary:
+class GridSummary:
     origin: Origin
-    design: Design
+    design: GridDesign
     stays: int
     cases: int
 
 
 @dataclass(frozen=True)
-class Results:
-    summary: Summary
+class GridResults:
+    summary: GridSummary
     trials: pd.DataFrame  # one row for each entry and split
 
     @cached_property
     def means(self) -> pd.DataFrame:
-        """By entry, over the splits in which a measure is defined."""
+        """Each entry's mean of each measure, over the splits in which that measure is defined."""
         return self.trials.drop(columns="split").groupby("entry").mean()
 
     @cached_property
     def sds(self) -> pd.DataFrame:
         return self.trials.drop(columns="split").groupby("entry").std()
 
-    def of(self, entry: Entry) -> pd.DataFrame:
+    def trials_of(self, entry: Entry) -> pd.DataFrame:
         return self.trials[self.trials.entry == entry.name].drop(columns="entry").reset_index(drop=True)
 
     def best(self, features: str) -> Entry:
-        """The paper's pick for a feature set. It goes by validation AUC, so that AUC is optimistic."""
-        entries = self.summary.design.of("configuration", features)
+        """The configuration with the highest mean AUC, as the paper picks it. That AUC is therefore optimistic."""
+        entries = self.summary.design.with_role("configuration", features)
         return max(entries, key=lambda entry: self.means.auroc[entry.name])
 
     def median_split(self, entry: Entry) -> int:
         """The split with the median AUC, or the lower of the middle two."""
-        ranked = self.of(entry).sort_values(["auroc", "split"]).split
+        ranked = self.trials_of(entry).sort_values(["auroc", "split"]).split
         return int(ranked.iloc[(len(ranked) - 1) // 2])
 
     def in_words(self, entry: Entry, measure: str) -> str:
-        """A mean with its SD."""
+        """A mean with its standard deviation, such as `0.812 (0.015)`."""
         mean, sd = self.means.at[entry.name, measure], self.sds.at[entry.name, measure]
         return "–" if pd.isna(mean) else f"{mean:.3f}" if pd.isna(sd) else f"{mean:.3f} ({sd:.3f})"
 
 
-def folder_of(outputs: Outputs) -> Path:
+def grid_folder(outputs: Outputs) -> Path:
     return outputs.cohort.with_name("grid")
 
 
 def network_file(outputs: Outputs, entry: Entry) -> Path:
-    return folder_of(outputs) / "networks" / f"{entry.name}.json"
+    return grid_folder(outputs) / "networks" / f"{entry.name}.json"
 
 
 def origin(outputs: Outputs, settings: Settings) -> Origin:
@@ -106,25 +106,25 @@ def origin(outputs: Outputs, settings: Settings) -> Origin:
     grid["baselines"] = [
         [name, name in settings.models and asdict(settings.models[name])] for name in grid["baselines"]
     ]
-    # Whole numbers become floats, as they do on their way through the settings' file.
+    # Reading the saved settings turns some whole numbers into floats. Do the same here, so that the two compare equal.
     plain = json.loads(json.dumps(grid), parse_int=float)
     return Origin(inputs, code, plain | {"seed": settings.seed}, splits)
 
 
-def write_results(outputs: Outputs, results: Results, networks: dict[str, dict[str, Any]]) -> None:
-    with replacing(folder_of(outputs)) as folder:
+def write_results(outputs: Outputs, results: GridResults, networks: dict[str, dict[str, Any]]) -> None:
+    with replacing(grid_folder(outputs)) as folder:
         write_json(folder / "grid.json", results.summary)
         write_parquet(folder / "trials.parquet", results.trials)
         for name, network in networks.items():
             write_json(folder / "networks" / f"{name}.json", network)
 
 
-def read_results(outputs: Outputs, settings: Settings) -> Results | None:
+def read_results(outputs: Outputs, settings: Settings) -> GridResults | None:
     """Return the study's grid, unless there is none or it came from other data, settings or code."""
-    path = folder_of(outputs) / "grid.json"
+    path = grid_folder(outputs) / "grid.json"
     if not path.exists() or read_json(path).get("origin") != asdict(origin(outputs, settings)):
         return None
-    return Results(read_typed(path, Summary), pd.read_parquet(path.with_name("trials.parquet")))
+    return GridResults(read_typed(path, GridSummary), pd.read_parquet(path.with_name("trials.parquet")))
 
 
 def _digest(content: bytes) -> str:
