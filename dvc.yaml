@@ -30,6 +30,7 @@ stages:
       outs:
         - data/${key}/cohort.parquet: *kept
         - data/${key}/attrition.csv: *kept
+        - data/${key}/gaps.parquet: *kept
         - data/${key}/split.parquet: *kept
         - data/${key}/split.json: *kept
         - data/${key}/vocabulary: *kept

@@ -24,6 +24,7 @@ class Outputs:
         self.microbiology_readings = data / "microbiology_readings.csv"
         self.cohort = data / "cohort.parquet"
         self.attrition = data / "attrition.csv"
+        self.gaps = data / "gaps.parquet"
         self.split = data / "split.parquet"
         self.split_summary = data / "split.json"
         self.features = data / "features.parquet"

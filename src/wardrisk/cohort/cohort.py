@@ -4,6 +4,7 @@ from datetime import datetime
 
 import pandas as pd
 
+from wardrisk.cohort.coverage.unwatched import gap_exclusions
 from wardrisk.cohort.eligibility import add_index_rows, add_stays
 from wardrisk.cohort.exclusion import Exclusion
 from wardrisk.cohort.index_times import every_index_time
@@ -40,10 +41,15 @@ STAYS_REMOVED = """
 """
 
 
-def select_cohort(db: Connection, study: Study, now: datetime | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the cohort, ordered by admission and index time, and its attrition. With `now`, open stays count."""
+def select_cohort(
+    db: Connection, study: Study, now: datetime | None = None, gaps: pd.DataFrame | None = None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the cohort, ordered by admission and index time, and its attrition.
+
+    With `now`, open stays count too. The rows that any of the `gaps` touch are left out.
+    """
     add_stays(db, study)
-    exclusions = exclusions_of(study, now)
+    exclusions = exclusions_of(study, now) + ([] if gaps is None else gap_exclusions(db, study, gaps))
     judge_candidates(db, every_index_time(study, now), exclusions, now)
     add_index_rows(db, "SELECT admission_id, index_time FROM judged WHERE exclusion IS NULL")
     query = COHORT.format(label=label(study), suspected=SUSPECTED)

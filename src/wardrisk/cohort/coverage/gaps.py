@@ -30,7 +30,7 @@ COLUMNS = {
 SHORTEST_GAP = 3 * HOUR
 LATE_OR_EARLY = 2 * HOUR  # a round of tests may move by this much without any being lost
 MOST_STRAGGLERS = 0.05  # of the expected cases, in a gap of a table that holds only cases
-LEAST_UNIT_RATE = 0.15  # of the hospital's, to expect of a feed that should be on every unit
+LEAST_UNIT_RATE = 0.3  # of the hospital's, to expect on a unit with no records of a feed that should be everywhere
 CLEAR_SHORTFALL = 3.5  # standard deviations
 
 
@@ -50,7 +50,9 @@ def find_gaps(db: Connection, feeds: Iterable[Feed], since: datetime, until: dat
 
     The dates must be true ones. A gap reaches from the last record before it to the first record after it.
     """
-    clock = Clock(since, max(since, until))
+    clock = Clock(since, until)
+    if not clock.size:
+        return no_gaps()
     occupancy, rows = Occupancy(db, clock), []
     for feed in feeds:
         for unit, (steps, expected, seen, partial) in _feed_gaps(db, Records.read(db, feed, occupancy)):
@@ -177,7 +179,7 @@ def _another_name_fills(db: Connection, feed: Feed, clock: Clock, steps: slice, 
     slack = (steps.stop - steps.start) * max(0.05, 8 / lost)
     query = f"""
         SELECT test FROM (SELECT test, {clock.sql("time")} AS step FROM ({feed.other_tests}))
-        WHERE step BETWEEN {clock.first} AND {clock.last} GROUP BY test
+        WHERE step BETWEEN 0 AND {clock.size} GROUP BY test
         HAVING abs(min(step) - {steps.start}) <= {slack} AND abs(max(step) - {steps.stop}) <= {slack}
            AND count(*) BETWEEN {lost / 2} AND {lost * 2}
     """

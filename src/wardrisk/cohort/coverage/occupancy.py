@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
-from math import ceil
 
 import numpy as np
 
@@ -23,7 +22,7 @@ STAYS = """
 
 @dataclass(frozen=True)
 class Clock:
-    """A period, cut into equal steps. The first step may begin before `since`, and the last may end after `until`."""
+    """The whole steps within a period. Part of a step would mislead, since records bunch at some times of day."""
 
     since: datetime
     until: datetime
@@ -34,19 +33,11 @@ class Clock:
 
     @property
     def origin(self) -> datetime:
-        return self.since - (self.since - datetime.min) % self.step
-
-    @property
-    def first(self) -> float:
-        return (self.since - self.origin) / self.step
-
-    @property
-    def last(self) -> float:
-        return (self.until - self.origin) / self.step
+        return self.since + (datetime.min - self.since) % self.step
 
     @property
     def size(self) -> int:
-        return max(ceil(self.last), 1)
+        return max((self.until - self.origin) // self.step, 0)
 
     @cached_property
     def seasons(self) -> list[np.ndarray]:
@@ -67,8 +58,8 @@ class Clock:
         >>> Clock(datetime(2024, 1, 1), datetime(2024, 1, 1, 3)).time_spent(np.array([0.5, 1]), np.array([2, 9]))
         array([0.5, 2. , 1. ])
         """
-        start = start.clip(self.first, self.last)
-        times, signs = np.append(start, end.clip(start, self.last)), np.repeat([1.0, -1.0], len(start))
+        start = start.clip(0, self.size)
+        times, signs = np.append(start, end.clip(start, self.size)), np.repeat([1.0, -1.0], len(start))
         steps = times.astype(int)
         whole = np.cumsum(np.bincount(steps, signs, self.size + 1))
         return (whole - np.bincount(steps, signs * (times - steps), self.size + 1))[: self.size].clip(min=0)

@@ -15,7 +15,7 @@ from wardrisk.database import Connection, literal
 RECORDS = """
     SELECT stay, time, delay FROM (
         SELECT admission_id, {first_time} AS time, {first_known} - {first_time} AS delay
-        FROM ({records}) r WHERE r.time >= {since} AND r.time < {until} AND known_at <= {until}
+        FROM ({records}) r WHERE r.time >= {origin} AND r.time < {end} AND known_at <= {until}
         GROUP BY admission_id {and_step}
     ) JOIN watched_stays USING (admission_id)
 """
@@ -36,14 +36,15 @@ class Records:
             records=feed.records,
             first_time=clock.sql("min(r.time)"),
             first_known=clock.sql("min(known_at)"),
-            since=f"{literal(clock.since)}::TIMESTAMP",
+            origin=f"{literal(clock.origin)}::TIMESTAMP",
+            end=f"{literal(clock.time(clock.size))}::TIMESTAMP",
             until=f"{literal(clock.until)}::TIMESTAMP",
             and_step="" if feed.cases_only else f", floor({clock.sql('r.time')})",
         )
         stay, time, delay = map(np.asarray, db.sql(query).fetchnumpy().values())
         # Delays are rounded up and waits down, so that a result is not missed before it is due.
         delays = np.bincount(np.ceil(delay).clip(0, clock.size).astype(int), minlength=clock.size + 1)
-        waited = (clock.last - np.arange(clock.size) - 1).clip(0).astype(int)
+        waited = np.arange(clock.size)[::-1]
         reported = np.cumsum(delays)[waited] / max(len(delay), 1)
         return cls(feed, occupancy, stay, time, reported if len(delay) else np.ones(clock.size))
 
@@ -58,8 +59,8 @@ class Records:
             counts = np.bincount(later * clock.size + steps, minlength=2 * clock.size).reshape(2, -1)
             return Series(counts, beds * self.reported, clock.seasons)
         if self.feed.per == "discharge":
-            ends = stays.end[(stays.end >= clock.first) & (stays.end < clock.last)]
+            ends = stays.end[(stays.end >= 0) & (stays.end < clock.size)]
             exposure = np.bincount(ends.astype(int), minlength=clock.size)
         else:
-            exposure = clock.time_spent(np.array([clock.first]), np.array([clock.last]))
+            exposure = np.ones(clock.size, dtype=int)
         return Series(np.bincount(steps, minlength=clock.size)[None], (exposure * self.reported)[None], clock.seasons)

@@ -13,6 +13,7 @@ import numpy as np
 SLOW, DEAD = 0.7, 0.03  # shares of the usual rate; between them, a rate under about a fifth counts as dead
 BEYOND_CHANCE = 9.0  # the log odds that a silence needs at one given place, which is about 10,000 to 1
 WORTH_A_LOOK = 5.0
+MANY = 1e9  # records, for a rate that is given and not learned
 RECORDS_IN_A_BLOCK = 10  # over which the scatter of the counts is measured
 
 
@@ -23,7 +24,7 @@ class Series:
     counts: np.ndarray
     exposure: np.ndarray
     seasons: list[np.ndarray]  # each gives every step a class, such as its hour of the day
-    least_rate: float = 0  # to expect, however few records there are
+    least_rate: float = 0  # to expect if there are no records to learn from
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,8 @@ def learn_habit(series: Series, live: np.ndarray) -> Habit:
     expected, seen = rates @ series.exposure, counts.sum(axis=0)
     for season in series.seasons:  # one imagined record in each class keeps a sparse feed's factors near 1
         expected = expected * ((np.bincount(season, seen) + 1) / (np.bincount(season, expected * live) + 1))[season]
-    least = series.least_rate * series.exposure.sum(axis=0)
-    if least.sum() > expected.sum():
-        return Habit(least, 1, least.sum(), live)
+    if series.least_rate and not series.counts.any():
+        return Habit(series.least_rate * series.exposure.sum(axis=0), 1, MANY, live)
     return Habit(expected, _scatter(seen[live], expected[live]), seen.sum(), live)
 
 

@@ -6,13 +6,17 @@ from datetime import datetime
 import pandas as pd
 
 from wardrisk.cohort.coverage.feeds import OUTCOME_TESTING, feed_in_words, feeds_of
-from wardrisk.cohort.coverage.gaps import find_gaps, no_gaps
+from wardrisk.cohort.coverage.gaps import find_gaps, gaps_in_words, no_gaps
 from wardrisk.cohort.exclusion import Exclusion
 from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.database import Connection, literal
+from wardrisk.errors import InputError
 from wardrisk.settings.study import Study
 from wardrisk.sources.schema import Provenance
 from wardrisk.sources.span import extract_span
+
+IN_A_GAP = "in a period with a gap in"
+GAPS_TO_NAME = 8
 
 # Each stay that was in a gap's place at the time, with the moment from which it was. Of the patients who arrive shortly
 # before a gap, only those with short stays escape it, and they are seldom cases. So these all count as `near` it.
@@ -68,5 +72,22 @@ def gap_exclusions(db: Connection, study: Study, gaps: pd.DataFrame) -> list[Exc
                 EXISTS (SELECT 1 FROM stays_in_gaps g
                         WHERE g.admission_id = candidates.admission_id AND feed = {literal(feed)} AND {touched})
             """
-            exclusions.append(Exclusion(f"in a period with a gap in {feed_in_words(feed, study)}", "", condition))
+            exclusions.append(Exclusion(f"{IN_A_GAP} {feed_in_words(feed, study)}", "", condition))
     return exclusions
+
+
+def report_gaps(gaps: pd.DataFrame, attrition: pd.DataFrame, study: Study) -> str | None:
+    """Say what the gaps cost the study, or stop if that is most of its stays."""
+    if gaps.empty:
+        return None
+    removed, left = attrition.removed[attrition.rule.str.startswith(IN_A_GAP)].sum(), attrition.left.iloc[-1]
+    lines = gaps_in_words(gaps.nlargest(GAPS_TO_NAME, "expected", keep="first").sort_index(), study)
+    lines += [f"and {len(gaps) - GAPS_TO_NAME} smaller gaps"] * (len(gaps) > GAPS_TO_NAME)
+    listed = "".join(f"\n  {line}" for line in lines)
+    if removed > left:
+        raise InputError(
+            f"Gaps in the records touch {removed / (removed + left):.0%} of the study's stays:{listed}\n"
+            "Restore the records, set study.start to a date after the gaps, or remove the feature groups that need "
+            f"them. If no record is missing, set study.ignore_gaps=[{','.join(gaps.feed.unique())}]."
+        )
+    return f"The records have gaps. The rows that they touch leave the study, as the attrition shows:{listed}"

@@ -6,9 +6,6 @@ from wardrisk.cohort.exclusion import Exclusion, interval
 from wardrisk.cohort.outcomes import OutcomeKind
 from wardrisk.database import Connection
 from wardrisk.settings.duration import duration, in_words
-from wardrisk.sources.wordings import wordings_in
-from wardrisk.vocabulary.microbiology import require_read
-from wardrisk.vocabulary.plain_results import ResultReader
 
 EVERY_POSITIVE = """
     SELECT admission_id, patient_id, time, known_at, true AS is_case, false AS on_admission FROM positives
@@ -24,6 +21,7 @@ LAST_TEST_OF_EACH_SPECIMEN = """
     SELECT admission_id, patient_id, time, known_at, true AS is_case, false AS on_admission FROM verdicts
     QUALIFY known_at = max(known_at) OVER (PARTITION BY patient_id, specimen) AND reading = 'positive'
 """
+COUNTED = "(FROM organism_tests WHERE reading != 'unread')"
 AWAITED = """
     SELECT DISTINCT admission_id, test FROM microbiology_ever
     WHERE admission_id IS NOT NULL AND time <= $at
@@ -53,7 +51,11 @@ class PositiveTest(OutcomeKind):
 
     @property
     def testing(self) -> str:
-        return "SELECT admission_id, time, known_at FROM microbiology JOIN organism_tests USING (test, result)"
+        return f"SELECT admission_id, time, known_at, test FROM microbiology SEMI JOIN {COUNTED} USING (test, result)"
+
+    @property
+    def other_tests(self) -> str:
+        return f"SELECT admission_id, time, known_at, test FROM microbiology ANTI JOIN {COUNTED} USING (test)"
 
     @property
     def exclusions(self) -> list[Exclusion]:
@@ -73,11 +75,16 @@ class PositiveTest(OutcomeKind):
         ]
 
     def awaiting_result(self, db: Connection, at: datetime) -> list[str]:
+        from wardrisk.sources.wordings import wordings_in
+        from wardrisk.vocabulary.plain_results import ResultReader
+
         reader = ResultReader(self.settings.organism, self.settings.screens, wordings_in(db))
         tests = db.execute(AWAITED, {"at": at}).fetchall()
         return [stay for stay, test in tests if reader.read(test, None).reading != "other"]
 
     def check_records(self, db: Connection) -> list[str]:
+        from wardrisk.vocabulary.microbiology import require_read  # it loads pandas, which checking settings need not
+
         require_read(db, self.settings.organism, self.settings.screens)
         if len(db.table("organism_tests")):
             return []

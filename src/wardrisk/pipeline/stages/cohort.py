@@ -1,15 +1,17 @@
 """Select the cohort and split it."""
 
 from wardrisk.cohort.cohort import check_records, select_cohort
+from wardrisk.cohort.coverage.unwatched import report_gaps, study_gaps
 from wardrisk.cohort.eligibility import require_tables
 from wardrisk.cohort.lookups import add_lookups
 from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.cohort.split import split_cohort
 from wardrisk.database import Connection, connect
+from wardrisk.features.groups import queries_of
 from wardrisk.files import write_json, write_parquet, write_text
 from wardrisk.outputs import Outputs
 from wardrisk.settings.settings import Settings
-from wardrisk.settings.study import Outcome
+from wardrisk.settings.study import Outcome, Study
 from wardrisk.sources.schema import open_tables
 from wardrisk.sources.span import extract_span
 from wardrisk.sources.wordings import drafting, wordings_in, write_sheet
@@ -31,15 +33,23 @@ def run(outputs: Outputs, settings: Settings, vocabulary: Vocabulary | None = No
             warnings = check_records(db, study)
         for warning in warnings:
             console.print(warning, style="yellow", markup=False)
-        cohort, attrition = select_cohort(db, study)
+        gaps = study_gaps(db, study, provenance, _feature_tables(study))
+        cohort, attrition = select_cohort(db, study, gaps=gaps)
+        if notice := report_gaps(gaps, attrition, study):
+            console.print(notice, style="yellow", markup=False)
         end = extract_span(db)[1] if provenance.calendar == "true" else None
     split, summary = split_cohort(cohort, study.split, end, outcome_of(study).wait(settings.source.delays))
 
     vocabulary.save(outputs.vocabulary)
     write_parquet(outputs.cohort, cohort)
     write_text(outputs.attrition, attrition.to_csv(index=False))
+    write_parquet(outputs.gaps, gaps)
     write_parquet(outputs.split, split)
     write_json(outputs.split_summary, summary)
+
+
+def _feature_tables(study: Study) -> set[str]:
+    return {table for query in queries_of(study) for table in (*query.tables, *query.also_reads)}
 
 
 def _write_readings(db: Connection, outputs: Outputs, outcome: Outcome) -> None:
