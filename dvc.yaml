@@ -1,7 +1,8 @@
-# `configure` always runs. It writes, for each later stage, the settings, input hashes and code hash that bear on it,
-# so a stage reruns exactly when one of those or its data changed. `persist` keeps outputs until a stage replaces them.
+# `configure` always runs. For each later stage it writes the settings, input hashes, code and library versions that bear
+# on it, so a stage reruns only when one of those or its data changed. `persist` keeps outputs until a stage replaces them.
 vars:
-  - stage: PATH="$PATH:.venv/bin" wardrisk stage
+  - workspace_format: 2
+  - stage: PATH="$PATH:$DVC_ROOT/.venv/bin" wardrisk stage
 
 stages:
   configure:
@@ -42,6 +43,7 @@ stages:
         - .wardrisk/${key}/stages/features.json
         - data/${key}/tables
         - data/${key}/cohort.parquet
+        - data/${key}/split.parquet
         - data/${key}/vocabulary
       outs:
         - data/${key}/features.parquet: *kept

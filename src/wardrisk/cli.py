@@ -1,14 +1,15 @@
-"""The `wardrisk` command. It reads the command's name before importing anything, so help is instant."""
+"""The `wardrisk` command. It reads the command's name before importing anything, so that it starts quickly."""
 
 import atexit
 import gc
+import signal
 import sys
 from difflib import get_close_matches
 from importlib import import_module
 
 from wardrisk.errors import InputError, WardriskError
 
-PIPELINE = "[study=NAME] [source=NAME source.path=DIR] [KEY=VALUE ...] [reset=true] [--multirun]"
+PIPELINE = "[study=NAME] [source=NAME source.path=DIR] [KEY=VALUE ...] [reset=true] [--multirun] [--cfg job]"
 EXTRACT = "[study=NAME] [source=NAME source.path=DIR]"
 COMMANDS = {
     "init": ("DIR", "Write a workspace for an installed wardrisk"),
@@ -38,6 +39,7 @@ def main() -> int:
     # The libraries' imports make millions of lasting objects, which the collector would search again and again.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    interruptions = _noted_interruptions()
     try:
         if command in ("help", "-h", "--help"):
             listing = (f"  {name:<10} {about}" for name, (_, about) in COMMANDS.items())
@@ -47,23 +49,52 @@ def main() -> int:
             raise InputError(f"There is no command {command!r}. {guess}`wardrisk --help` lists them.")
         elif command in COMMANDS and {"-h", "--help"} & set(arguments):
             print(f"Usage: wardrisk {command} {COMMANDS[command][0]}\n\n{COMMANDS[command][1]}.")
+            if COMMANDS[command][0] == PIPELINE:
+                import_module("wardrisk.commands.run_help").main(arguments)
         elif COMMANDS.get(command, ("",))[0] == PIPELINE:
             import_module("wardrisk.commands.run").main(arguments, command)
         else:
             import_module(f"wardrisk.commands.{command}").main(arguments)
-    except WardriskError as error:
-        return _stop(str(error), error.exit_code)
-    except KeyboardInterrupt:
-        return _stop("" if command == "stage" else "Interrupted. The same command finishes the job.", 130)
-    except Exception as error:
-        if not isinstance(error, OSError) and type(error).__name__ not in OUTSIDE_FAILURES:
+    except (Exception, KeyboardInterrupt) as error:
+        if interruptions:
+            return _stop("Interrupted. The same command finishes the job.", 130)
+        if isinstance(error, WardriskError):
+            return _stop(str(error), error.exit_code)
+        if not (failure := _outside_failure(error)):
             raise
-        cause = (str(error) or repr(error)).splitlines()[0].rstrip(".")
+        cause = (str(failure) or repr(failure)).splitlines()[0].rstrip(".")
         return _stop(f"{cause}. Put that right, then run the same command again.", 1)
     return 0
 
 
+def _noted_interruptions() -> list[int]:
+    """Note each Ctrl-C as it comes, because DuckDB, numba and an import under way turn it into errors of their own."""
+    noted = []
+
+    def interrupt(number: int, _frame: object) -> None:
+        noted.append(number)
+        raise KeyboardInterrupt
+
+    def report_unraisable(failure: "sys.UnraisableHookArgs") -> None:
+        if isinstance(failure.exc_value, KeyboardInterrupt):  # it came in a callback, where Python would drop it
+            signal.setitimer(signal.ITIMER_REAL, 0.01)
+        elif not noted:
+            sys.__unraisablehook__(failure)
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interrupt)
+        signal.signal(signal.SIGALRM, interrupt)
+        sys.unraisablehook = report_unraisable
+    return noted
+
+
+def _outside_failure(error: BaseException | None) -> BaseException | None:
+    """Find the failure of a disk, a server or the memory that lies behind an error, if one does."""
+    while error and not isinstance(error, OSError) and type(error).__name__ not in OUTSIDE_FAILURES:
+        error = error.__cause__
+    return error
+
+
 def _stop(message: str, exit_code: int) -> int:
-    if message:
-        print(f"wardrisk: {message}", file=sys.stderr)
+    print(f"wardrisk: {message}", file=sys.stderr)
     return exit_code

@@ -4,9 +4,8 @@ import pytest
 
 from tests.hospital import CONF
 from wardrisk.commands.compose import compose_settings, compose_source
-from wardrisk.commands.overrides import in_force, parsed, swept
+from wardrisk.commands.overrides import parsed, swept
 from wardrisk.errors import InputError
-from wardrisk.pipeline.workspace import save_overrides
 from wardrisk.training.recipes import build_pipeline
 
 
@@ -82,21 +81,22 @@ def test_a_mistake_in_a_study_file_is_named(line, message, tmp_path):
         settings("study=mine", conf=conf)
 
 
-def test_saved_overrides_stay_in_force_until_reset_and_a_variant_answers_to_its_own_name(workspace, monkeypatch):
-    monkeypatch.chdir(workspace.path)
-    saved = {"study": "cdiff", "study.predict_at": "72h", "source": "tables", "source.path": "x"}
-    save_overrides({"late": [f"{key}={value}" for key, value in saved.items()]})
-
-    assert in_force({"study": "late", "seed": "1"}) == ("late", saved | {"seed": "1"})
-    assert in_force({"study": "cdiff", "study.name": "late"}) == ("late", saved)
-    assert in_force({"study": "late"}, reset=True) == ("late", {"study": "cdiff"})
-    assert "source.path" not in in_force({"study": "late", "source": "simulator"})[1]
-    assert in_force({"study": "late", "study.name": "later"}) == ("later", saved)
-    assert in_force({}) == ("cdiff", {"study": "cdiff"})
-
-
 def test_a_sweep_is_the_product_of_its_values_and_spares_lists_and_paths():
     jobs = swept(parsed(["seed=range(2)", "study=cdiff,pressure_ulcer", "study.models=[a,b]", "source.path=a,b"]))
 
     assert [(job["seed"], job["study"]) for job in jobs] == [(s, n) for s in "01" for n in ("cdiff", "pressure_ulcer")]
     assert {(job["study.models"], job["source.path"]) for job in jobs} == {("[a,b]", "a,b")}
+
+
+@pytest.mark.parametrize(
+    ("word", "values"),
+    [
+        ("seed=choice(3,5)", ["3", "5"]),
+        ("study=glob(cdiff_*,exclude=*onset)", ["cdiff_daily"]),
+        ("study.split.cut=2025-01-01,2025-03-01", ["2025-01-01", "2025-03-01"]),
+        ("source.path=choice('/a (1)',/b)", ["/a (1)", "/b"]),
+        ("study.models=[emr],[emr,curated]", ["[emr]", "[emr,curated]"]),
+    ],
+)
+def test_hydras_sweeps_are_expanded(word, values):
+    assert [value for job in swept(parsed([word]), CONF) for value in job.values()] == values

@@ -12,9 +12,19 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from wardrisk.cohort.outcomes import outcome_of
-from wardrisk.commands.overrides import VERBATIM, Overrides, unknown_key, validated
+from wardrisk.commands.overrides import (
+    VERBATIM,
+    Overrides,
+    as_override,
+    bare,
+    is_choice,
+    lies_under,
+    unknown_key,
+    validated,
+)
 from wardrisk.errors import InputError
 from wardrisk.features.groups import queries_of
+from wardrisk.pipeline.params import leaves, nested
 from wardrisk.settings.grid import Grid
 from wardrisk.settings.model import Recipe, Tuning
 from wardrisk.settings.settings import Settings
@@ -36,19 +46,36 @@ _schemas.store("recipe", Recipe, group="model")
 
 
 def compose_settings(name: str, overrides: Overrides, conf: Path = CONF) -> Settings:
+    return typed_settings(compose_values(name, overrides, conf), conf)
+
+
+def compose_values(name: str, overrides: Overrides, conf: Path = CONF) -> dict[str, Any]:
+    """Compose a study's settings as plain values. Every file in conf/model/ is loaded, under `models.<its name>`."""
     for group in ("study", "source"):
         _require_option(conf, group, overrides.get(group))
     if overrides.get("study", name) != name and (conf / "study" / f"{name}.yaml").exists():
         raise InputError(f"study.name is {name!r}, which is the name of another study in conf/study. Choose a new one.")
-    for key in overrides:
-        if key.startswith("models."):
+    models, rest = {model: model for model in options_of(conf, "model")}, {}
+    for key, value in overrides.items():
+        if placed := re.fullmatch(r"\+*model@models\.([\w-]+)", key):
+            _require_option(conf, "model", value)
+            models[placed[1]] = value
+        else:
+            rest[key] = value
+    for key in rest:
+        if bare(key).startswith("models.") and key.split(".")[1] not in models:
             _require_option(conf, "model", key.split(".")[1])
-    models = sorted(path.stem for path in (conf / "model").glob("*.yaml"))
-    load = [f"+model@models.{model}=[recipe,{model}]" for model in models]
-    values = _composed(conf, "config", load, overrides | {"study.name": name})
-    settings = validated(Settings, values | {"source": _typed_source(values["source"])})
+    load = [f"+model@models.{model}=[recipe,{file}]" for model, file in models.items()]
+    return _composed(conf, "config", load, rest | {"study.name": name})
+
+
+def typed_settings(values: dict[str, Any], conf: Path = CONF) -> Settings:
+    """Check composed values, and refuse a study whose models, outcome or features cannot be."""
+    settings = validated(Settings, values | {"source": _typed_source(values.get("source", {}))})
     for model in settings.study.models:
-        _require_option(conf, "model", model)
+        if model not in settings.models:
+            _require_option(conf, "model", model)
+            raise InputError(f"study.models names {model}, but models.{model} was removed. Take it out of the list.")
     outcome_of(settings.study)
     queries_of(settings.study)
     return settings
@@ -58,8 +85,12 @@ def compose_source(overrides: Overrides, conf: Path = CONF) -> Simulator | FileS
     """Compose the source alone, whatever state the studies' files are in."""
     source = overrides.get("source", "simulator")
     _require_option(conf, "source", source)
-    own = {key: value for key, value in overrides.items() if key.lstrip("+").startswith("source.")}
+    own = {key: value for key, value in overrides.items() if bare(key).startswith("source.")}
     return _typed_source(_composed(conf, None, [f"+source={source}"], own)["source"])
+
+
+def options_of(conf: Path, group: str) -> list[str]:
+    return sorted(path.stem for path in (conf / group).glob("*.yaml"))
 
 
 def _typed_source(values: dict[str, Any]) -> Simulator | FileSource:
@@ -67,7 +98,7 @@ def _typed_source(values: dict[str, Any]) -> Simulator | FileSource:
 
 
 def _require_option(conf: Path, group: str, option: str | None) -> None:
-    options = sorted(path.stem for path in (conf / group).glob("*.yaml"))
+    options = options_of(conf, group)
     if option is not None and option not in options:
         sweep = " To try several, add --multirun." if "," in option else ""
         raise InputError(
@@ -76,16 +107,18 @@ def _require_option(conf: Path, group: str, option: str | None) -> None:
 
 
 def _composed(conf: Path, primary: str | None, groups: list[str], overrides: Overrides) -> dict[str, Any]:
-    groups = groups + [f"{key}={overrides[key]}" for key in ("study", "source") if key in overrides]
-    values = {key: value for key, value in overrides.items() if key not in ("study", "source")}
+    groups = groups + [_for_hydra(key, value) for key, value in overrides.items() if is_choice(key)]
+    values = {key: value for key, value in overrides.items() if not is_choice(key) and not key.startswith("~")}
     with initialize_config_dir(str(conf.resolve()), version_base="1.3"):
         try:
             config = compose(primary, groups + [_for_hydra(key, value) for key, value in values.items()])
-            return _plain(config)
+            return _without_deleted(_plain(config), overrides)
         except MissingMandatoryValue as error:
             raise InputError(f"{error.full_key} is needed. Add {error.full_key}=... to the command.") from None
         except OverrideParseException as error:
-            raise InputError(f"{error.override!r} cannot be read. Put its value in quotes.") from None
+            raise InputError(
+                f"Hydra cannot read the override of {error.override.partition('=')[0]}. Put its value in quotes."
+            ) from None
         except (HydraException, OmegaConfBaseException, yaml.YAMLError, UnicodeDecodeError) as error:
             raise _explained(error, primary, groups) from None
 
@@ -94,13 +127,31 @@ def _plain(config: DictConfig) -> dict[str, Any]:
     return OmegaConf.to_container(config, resolve=True, throw_on_missing=True, enum_to_str=True)  # type: ignore[return-value]
 
 
+def _without_deleted(values: dict[str, Any], overrides: Overrides) -> dict[str, Any]:
+    """Apply each `~key`, which Hydra refuses wherever settings are typed. The key then has its type's default."""
+    flat = leaves(values)
+    for deleted in (key for key in overrides if key.startswith("~") and not is_choice(key)):
+        set_again = [key for key in overrides if not key.startswith("~") and lies_under(key, deleted)]
+        under = [key for key in flat if lies_under(".".join(key), deleted)]
+        if not under:
+            raise unknown_key(bare(deleted), [".".join(key) for key in flat])
+        for key in under:
+            if not any(lies_under(".".join(key), other) for other in set_again):
+                del flat[key]
+    return nested(flat)
+
+
 def _for_hydra(key: str, value: str) -> str:
+    if key.startswith("~"):
+        return f"{key}={value}" if value else key
     if VERBATIM.fullmatch(key) and value != "null":
-        value = "'" + re.sub(r"(\\*)('|\$\{|$)", lambda m: m[1] * 2 + (m[2] and "\\" + m[2]), value) + "'"
+        value = as_override(value)
     return f"{'++' if OPEN_MAPPINGS.fullmatch(key) else ''}{key}={value}"
 
 
 def _explained(error: BaseException, primary: str | None, groups: list[str]) -> InputError:
+    if named := re.match(r"Could not override '([^']*@[^']*)'", str(error)):
+        return InputError(f"No file of conf/ is loaded as {named[1]}. To add one there, write +{named[1]}=NAME.")
     if named := re.match(r"Could not override '(.*?)'", str(error)):
         if named[1] == "source.path":
             return InputError("The simulator has no source.path. Name a source that reads files, as in source=tables.")

@@ -1,13 +1,14 @@
 """`demo`: both studies on the synthetic hospital, from records to a ward list."""
 
 from wardrisk.commands import promote, score
-from wardrisk.commands.compose import compose_settings
-from wardrisk.commands.overrides import in_force, parsed
+from wardrisk.commands.jobs import in_force, job_for
+from wardrisk.commands.overrides import parsed
 from wardrisk.commands.printing import show_results
 from wardrisk.commands.run import run_study
 from wardrisk.errors import InputError, Refused
 from wardrisk.outputs import Outputs
-from wardrisk.pipeline.workspace import holding, saved_overrides
+from wardrisk.pipeline.params import saved_studies
+from wardrisk.pipeline.workspace import holding
 from wardrisk.sources.schema import read_provenance
 from wardrisk.terminal import console
 
@@ -21,11 +22,10 @@ def main(arguments: list[str]) -> None:
     with holding():
         names = {study: _free_name(study) for study in STUDIES}
         jobs = [
-            in_force(given | {"study": study, "study.name": name}, reset=name not in saved_overrides())
+            job_for(given | {"study": study, "study.name": name}, reset=name not in saved_studies())
             for study, name in names.items()
         ]
-        composed = [compose_settings(*job) for job in jobs]
-        studies = [run_study(settings, job[1], "report") for job, settings in zip(jobs, composed, strict=True)]
+        studies = [run_study(job, "report") for job in jobs]
         lists = [path for outputs in studies for path in _promote_and_score(outputs)]
 
     show_results(studies)

@@ -6,13 +6,14 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from wardrisk.commands.compose import compose_settings
-from wardrisk.commands.overrides import in_force, parsed, take_options
+from wardrisk.commands.jobs import job_for
+from wardrisk.commands.overrides import parsed, study_name, take_options
 from wardrisk.commands.printing import show_cohort
 from wardrisk.commands.run import Options, run_study
 from wardrisk.grid.design import require_possible
 from wardrisk.outputs import Outputs
-from wardrisk.pipeline.workspace import holding, saved_overrides
+from wardrisk.pipeline.params import saved_studies
+from wardrisk.pipeline.workspace import holding
 from wardrisk.settings.settings import Settings
 from wardrisk.terminal import console
 
@@ -25,16 +26,16 @@ DEFAULT_STUDY = "pressure_ulcer_paper"
 def main(arguments: list[str]) -> None:
     given = parsed(arguments)
     options = take_options(Options, given)
-    if "study" not in given and given.get("study.name") not in saved_overrides():
+    if "study" not in given and ("study.name" not in given or study_name(given) not in saved_studies()):
         given = {"study": DEFAULT_STUDY} | given
-    name, overrides = in_force(given, options.reset)
-    settings = compose_settings(name, overrides)
+    job = job_for(given, options.reset)
+    settings = job.settings
     require_possible(settings)
     with holding():
-        outputs = run_study(settings, overrides, "features")
+        outputs = run_study(job, "features")
         show_cohort(outputs, settings, rules=False)
         results = track_grid(outputs, settings)
-        run_study(settings, overrides, "report")
+        run_study(job, "report")
     show_grid(results)
     console.print(f"Open {outputs.report}, or compare the runs with `make ui`.")
 

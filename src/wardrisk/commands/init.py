@@ -3,9 +3,11 @@
 import shutil
 from pathlib import Path
 
+from wardrisk.commands.jobs import composed_job
 from wardrisk.errors import InputError
 from wardrisk.files import write_text
-from wardrisk.pipeline.workspace import TEMPLATE, save_overrides
+from wardrisk.pipeline.params import save_studies
+from wardrisk.pipeline.workspace import TEMPLATE
 from wardrisk.terminal import console
 
 COPIES = {name: name for name in ("conf", "dvc.yaml", ".dvc/config", ".dvcignore")} | {"workspace.mk": "Makefile"}
@@ -29,7 +31,8 @@ def write_workspace(folder: Path) -> None:
     (folder / ".dvc").mkdir(parents=True, exist_ok=True)
     for name, copy in COPIES.items():
         (shutil.copytree if (TEMPLATE / name).is_dir() else shutil.copy)(TEMPLATE / name, folder / copy)
-    save_overrides({study: [f"study={study}"] for study in ("cdiff", "pressure_ulcer")}, folder)
+    jobs = [composed_job(study, {"study": study}, folder / "conf") for study in ("cdiff", "pressure_ulcer")]
+    save_studies({job.name: job.saved for job in jobs}, folder)
     write_text(folder / ".dvc/.gitignore", "/config.local\n/tmp\n/cache\n")
     with (folder / ".gitignore").open("ab") as ignored:
         ignored.write(b"\n" + (TEMPLATE / ".gitignore").read_bytes())

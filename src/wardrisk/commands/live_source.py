@@ -6,7 +6,8 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from wardrisk.commands.compose import compose_source
-from wardrisk.commands.overrides import Overrides, in_force, study_name, validated
+from wardrisk.commands.jobs import in_force
+from wardrisk.commands.overrides import Overrides, study_name, validated
 from wardrisk.errors import InputError
 from wardrisk.settings.duration import moment
 from wardrisk.settings.simulator import Simulator

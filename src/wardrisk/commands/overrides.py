@@ -1,4 +1,4 @@
-"""The `key=value` words of a command line, and how they join those that a study has saved."""
+"""The `key=value` words of a command line. They are only split here: Hydra reads their values."""
 
 import re
 from dataclasses import fields
@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from wardrisk.errors import InputError
-from wardrisk.pipeline.workspace import require_workspace, saved_overrides
+from wardrisk.pipeline.workspace import require_workspace
 
 T = TypeVar("T")
-Overrides = dict[str, str]
+Overrides = dict[str, str]  # a key keeps Hydra's prefix, which is +, ++ or ~
 
 DEFAULT_STUDY = "cdiff"
 # These are taken as typed, since Hydra's grammar would reject or split a path, a header or a sentence.
@@ -21,15 +21,17 @@ VERBATIM = re.compile(
     r"source\.(path|start|until|outbreak_from|timezone|columns\.[^.]+\.[^.]+)|vocabulary|scheduler"
     r"|study\.(name|title|caveat|start|split\.cut)"
 )
+DATES = re.compile(r"source\.(start|until|outbreak_from)|study\.(start|split\.cut)")
 
 
 def parsed(arguments: list[str]) -> Overrides:
     overrides = {}
     for argument in arguments:
         key, equals, value = argument.partition("=")
-        if not equals or not re.fullmatch(r"\+{0,2}\w[\w. -]*", key):
-            raise InputError(f"{argument!r} is not of the form key=value. Write, for example, study=cdiff.")
-        key = key.lstrip("+") if VERBATIM.fullmatch(key.lstrip("+")) else key
+        if not (equals or key.startswith("~")) or not re.match(r"(~|\+{0,2})\w", key):
+            # The word is not repeated, in case it is a database's address with its password.
+            raise InputError(f"{key.split(':')[0]!r} is not of the form key=value. Write, for example, study=cdiff.")
+        key = key.lstrip("+") if VERBATIM.fullmatch(key.lstrip("+")) or key.lstrip("+") in ("study", "source") else key
         quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
         overrides[key] = value[1:-1] if quoted and VERBATIM.fullmatch(key) else value
     if overrides.get("source.path", "").startswith("~"):
@@ -37,8 +39,38 @@ def parsed(arguments: list[str]) -> Overrides:
     return overrides
 
 
-def as_lines(overrides: Overrides) -> list[str]:
-    return [f"{key}={value}" for key, value in overrides.items()]
+def bare(key: str) -> str:
+    return key.lstrip("+~")
+
+
+def is_choice(key: str) -> bool:
+    """Whether a key chooses a file of conf/, as `source` and `model@models.emr` do, and does not set a value."""
+    return bare(key) in ("study", "source") or "@" in key
+
+
+def lies_under(key: str, other: str) -> bool:
+    """Whether a dotted key is `other` or a part of it."""
+    return f"{bare(key)}.".startswith(f"{bare(other)}.")
+
+
+def as_override(value: Any) -> str:
+    r"""Write a value in Hydra's grammar.
+
+    >>> print(as_override({"age:years": [45, 70.5], "codes": ["0389", "L89", "it's"], "tune": None}))
+    {age\:years:[45,70.5],codes:['0389',L89,'it\'s'],tune:null}
+    """
+    if isinstance(value, dict):
+        keys = [re.sub(r"([\\()\[\]{}:=, ])", r"\\\1", str(key)) for key in value]
+        return (
+            "{" + ",".join(f"{key}:{as_override(item)}" for key, item in zip(keys, value.values(), strict=True)) + "}"
+        )
+    if isinstance(value, list):
+        return "[" + ",".join(map(as_override, value)) + "]"
+    if not isinstance(value, str):
+        return "null" if value is None else repr(value).lower()
+    if re.fullmatch(r"(?i)(?!(null|true|false|inf|nan)$)([a-z_][a-z0-9_.]*|[0-9]+[dh])", value):
+        return value
+    return "'" + re.sub(r"(\\*)('|\$\{|\Z)", lambda found: found[1] * 2 + (found[2] and "\\" + found[2]), value) + "'"
 
 
 def take_options(kind: type[T], overrides: Overrides, *others: str) -> T:
@@ -46,7 +78,7 @@ def take_options(kind: type[T], overrides: Overrides, *others: str) -> T:
     names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
     options = {name: overrides.pop(name) for name in names if name in overrides}
     for key in overrides:
-        if others and not any(f"{key.lstrip('+')}.".startswith(f"{other}.") for other in others):
+        if others and not any(lies_under(key, other) for other in others):
             raise unknown_key(key, [*names, *others])
     return validated(kind, options)
 
@@ -73,43 +105,44 @@ def validated(kind: type[T], values: Any, prefix: str = "") -> T:
 
 
 def study_name(given: Overrides) -> str:
+    """Return the name of the study that a command is about, in a workspace that is ready for this release."""
+    from wardrisk.commands.upgrade import upgrade_workspace
+
     require_workspace()
+    upgrade_workspace()
     name = given.get("study.name", given.get("study", DEFAULT_STUDY))
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,63}", name):
+        sweep = " To run several studies, add --multirun." if "," in name else ""
         raise InputError(
-            f"The study's name is {name!r}. Begin with a letter, and use up to 64 letters, digits, _ or -."
+            f"The study's name is {name!r}. Begin with a letter, and use up to 64 letters, digits, _ or -.{sweep}"
         )
     return name
 
 
-def in_force(given: Overrides, reset: bool = False) -> tuple[str, Overrides]:
-    """Return the study's name, and its saved overrides with the given ones on top.
-
-    A new variant begins with its parent's overrides, and then answers to its own name, as in `study=cdiff_72h`.
-    Another source drops the old one's settings.
-    """
-    name, studies = study_name(given), saved_overrides()
-    parent = given.get("study", name if name in studies else DEFAULT_STUDY)
-    definition = parsed(studies.get(parent, [])).get("study", parent)
-    saved = parsed(studies.get(name, studies.get(parent, [])))
-    if given.get("source", saved.get("source", "simulator")) != saved.get("source", "simulator"):
-        saved = {key: value for key, value in saved.items() if not key.lstrip("+").startswith("source")}
-    overrides = {"study": definition} | ({} if reset else saved) | given | {"study": definition}
-    return name, {key: value for key, value in overrides.items() if key != "study.name"}
+def swept(given: Overrides, conf: Path = Path("conf")) -> list[Overrides]:
+    """Expand Hydra's sweeps, such as `seed=1,2` or `seed=range(3)`, into one set of overrides for each job."""
+    choices = [_values_of(key, value, conf) for key, value in given.items()]
+    return [dict(zip(given, values, strict=True)) for values in product(*choices)]
 
 
-def swept(given: Overrides) -> list[Overrides]:
-    """Expand Hydra's sweeps, such as `seed=1,2` or `seed=range(3)`, into one set of overrides a job."""
+def _values_of(key: str, value: str, conf: Path) -> list[str]:
     from hydra.core.override_parser.overrides_parser import OverridesParser
+    from hydra.core.override_parser.types import Glob
     from hydra.errors import HydraException
 
-    choices = []
-    for key, value in given.items():
-        try:
-            override = None if VERBATIM.fullmatch(key) else OverridesParser.create().parse_override(f"{key}={value}")
-            choices.append(
-                list(override.sweep_string_iterator()) if override and override.is_sweep_override() else [value]
-            )
-        except HydraException:
-            raise InputError(f"{key}={value} is not a sweep. List the values, as in seed=1,2,3.") from None
-    return [dict(zip(given, values, strict=True)) for values in product(*choices)]
+    is_verbatim = VERBATIM.fullmatch(key)
+    if key.startswith("~") or (is_verbatim and not DATES.fullmatch(key) and not value.startswith("choice(")):
+        return [value]
+    try:
+        override = OverridesParser.create().parse_override(f"{key}={value}")
+        if not override.is_sweep_override():
+            return [value]
+        if isinstance(glob := override.value(), Glob):
+            return glob.filter(sorted(path.stem for path in (conf / override.key_or_group).glob("*.yaml")))
+        if is_verbatim:
+            return [str(getattr(value, "text", value)) for value in override.sweep_iterator()]  # without their quotes
+        return list(override.sweep_string_iterator())
+    except HydraException:
+        raise InputError(
+            f"{key} cannot be swept. List its values, as in seed=1,2,3, range(3) or choice(1,2)."
+        ) from None

@@ -9,7 +9,8 @@ from wardrisk.commands.overrides import parsed, study_name, take_options
 from wardrisk.errors import InputError, Refused
 from wardrisk.files import read_typed
 from wardrisk.outputs import Outputs
-from wardrisk.pipeline.versions import data_hashes, fingerprint
+from wardrisk.pipeline.sweeps import last_jobs
+from wardrisk.pipeline.versions import data_hashes
 from wardrisk.pipeline.workspace import holding
 from wardrisk.terminal import console
 from wardrisk.training.summary import Training
@@ -78,14 +79,27 @@ def promote(outputs: Outputs, options: Options) -> None:
 
 
 def _trained_run(registry: "Registry", outputs: Outputs, model: str | None) -> str:
-    """Find the run of the named model, or of the best by cross-validation, among those last trained here."""
-    runs = registry.store.finished("model", fingerprint(outputs, "train"))
+    """Find the run of the named model, or of the best by cross-validation, among those last trained here.
+
+    After a sweep every job takes part that had the same rows as the last, since losses on other rows do not compare.
+    """
+    jobs = last_jobs(outputs)
+    rivals = [job for job in jobs if job.rows == jobs[-1].rows]
     training = read_typed(outputs.training, Training)
-    model = model or training.best
-    if model not in training.models:
+    runs = {job.fingerprint: registry.store.finished("model", job.fingerprint) for job in rivals}
+    if model and model not in training.models and not any(model in found for found in runs.values()):
         raise InputError(f"Study {outputs.study} has no model {model!r}. Choose from: {', '.join(training.models)}.")
-    if model not in runs:
+    named = [(job, runs[job.fingerprint].get(model or job.best or "")) for job in rivals]
+    candidates = [(job, run) for job, run in named if run]
+    if not candidates:
         raise Refused(
             f"The last run of {outputs.study} did not finish. Run `wardrisk run study={outputs.study}` first."
+            if model or any(job.best for job in rivals)
+            else f"Study {outputs.study} has only models that are for comparison, and cannot be promoted."
         )
-    return runs[model].info.run_id
+    job, run = min(candidates, key=lambda candidate: candidate[1].data.metrics["cv_log_loss"])
+    if len(jobs) > 1:
+        others = f" The other {len(jobs) - len(rivals)} had other rows than the last job." * (len(rivals) < len(jobs))
+        words = " ".join(job.words)
+        console.print(f"The best by cross-validation of {len(rivals)} job(s) in the sweep is: {words}.{others}")
+    return run.info.run_id

@@ -1,4 +1,7 @@
-"""What each stage depends on besides its data: settings, source files and code. DVC sees them as one file a stage."""
+"""What each stage depends on besides its data: settings, source files, code and libraries.
+
+DVC sees them as one file for each stage, which the stage `configure` writes.
+"""
 
 import hashlib
 import json
@@ -10,36 +13,35 @@ from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.errors import InputError
 from wardrisk.files import read_json, replacing, write_json
 from wardrisk.outputs import Outputs
+from wardrisk.pipeline.code import stage_code
 from wardrisk.settings.settings import Settings
 
-PACKAGE = Path(__file__).parents[1]
-FITTING = ("features/matrix.py", "features/steps.py", "features/variables.py", "models", "evaluation", "training")
-CODE = {
-    "tables": ("sources", "simulator"),
-    "cohort": ("cohort", "vocabulary"),
-    "features": ("cohort", "vocabulary", "features"),
-    "tune": (*FITTING, "tracking/tuning.py"),
-    "train": FITTING,
-    "report": ("report", "cohort", "evaluation", "features", "grid", "models", "training", "vocabulary"),
-}
-EVERY_STAGE = ("settings", "database.py", "files.py", "sources/schema.py", "sources/span.py")
+STAGES = ("tables", "cohort", "features", "tune", "train", "report")
+# The cohort depends on every key of the study but these, so a new key errs on the side of running again.
 AFTER_THE_COHORT = ("name", "title", "caveat", "features", "models", "alert_rate", "actions")
 
+Dependencies = dict[str, dict[str, Any]]  # by stage
 
-def write_dependencies(outputs: Outputs, settings: Settings) -> None:
+
+def dependencies_of(outputs: Outputs, settings: Settings) -> Dependencies:
     from wardrisk.sources.load import source_files
 
     everything = described(settings)
-    study, source = everything["study"], everything["source"]
+    study, recipes = everything["study"], everything["models"]
+    source = _without(everything["source"], "path")  # files count by their content, wherever they are
     cohort = _without(study, *AFTER_THE_COHORT)
-    recipes = everything["models"]
-    grid = [settings.grid, *map(settings.models.get, settings.grid.baselines)]
-    stages = {
-        "tables": {"source": _without(source, "path"), "files": _hashes(source_files(settings.source), outputs)},
+    vocabulary = _vocabulary_files(settings)
+    stages: Dependencies = {
+        # Studies for which this entry is equal share one cleaning, so it must hold nothing of the study itself.
+        "tables": {
+            "source": source,
+            "files": _hashes(source_files(settings.source), outputs),
+            "vocabulary": _hashes(vocabulary, outputs),
+        },
         "cohort": {
             "study": cohort,
             "wait": str(outcome_of(settings.study).wait(settings.source.delays)),
-            "vocabulary": _hashes(_vocabulary_files(settings), outputs),
+            "vocabulary": _hashes(vocabulary, outputs),
         },
         "features": {"study": _without(cohort, "split"), "features": sorted(study["features"])},
         "tune": {
@@ -51,35 +53,41 @@ def write_dependencies(outputs: Outputs, settings: Settings) -> None:
             "models": recipes,
             "folds": settings.tuning.folds,
             "seed": settings.seed,
-            "study": {key: study[key] for key in ("alert_rate", "title", "caveat")},
+            "study": {key: study[key] for key in ("alert_rate", "title", "caveat", "actions")},
         },
-        "report": everything | {"source": _without(source, "path"), "grid": grid},
+        "report": everything
+        | {"source": source, "grid": _plain([settings.grid, *map(settings.models.get, settings.grid.baselines)])},
     }
+    return {stage: values | {"code": stage_code(stage, _targets(values))} for stage, values in stages.items()}
+
+
+def write_dependencies(outputs: Outputs, settings: Settings, dependencies: Dependencies) -> None:
     write_json(outputs.settings, settings)
     with replacing(outputs.stages) as folder:
-        for stage, values in stages.items():
-            write_json(folder / f"{stage}.json", values | {"code": code_hash(stage)})
+        for stage, values in dependencies.items():
+            write_json(folder / f"{stage}.json", values)
 
 
 def described(settings: Settings) -> dict[str, Any]:
-    """The settings that can bear on a study's results, as plain values."""
-    everything = _without(json.loads(json.dumps(asdict(settings))), "jobs", "scheduler", "grid")
+    """Return the settings that can bear on a study's results, as plain values."""
+    everything = _without(_plain(settings), "jobs", "scheduler", "grid")
     return everything | {"models": {name: everything["models"][name] for name in settings.study.models}}
 
 
-def code_hash(stage: str | None = None) -> str:
-    """Hash the code and data files that a stage runs, or the whole package."""
-    parts = (*CODE[stage], *EVERY_STAGE, f"pipeline/stages/{stage}.py") if stage else (".",)
-    digest = hashlib.sha256()
-    for part in map(PACKAGE.joinpath, parts):
-        for path in sorted(part.rglob("*")) if part.is_dir() else [part]:
-            if path.is_file() and not {"__pycache__", "workspace"} & set(path.relative_to(PACKAGE).parts):
-                digest.update(path.read_bytes())
-    return digest.hexdigest()[:12]
+def _plain(value: Any) -> Any:
+    return json.loads(json.dumps(value, default=asdict))
 
 
 def _without(values: dict[str, Any], *keys: str) -> dict[str, Any]:
     return {key: value for key, value in values.items() if key not in keys}
+
+
+def _targets(values: Any) -> list[str]:
+    """Find the classes and modules that settings name by `_target_`, at any depth."""
+    if isinstance(values, dict):
+        own = [values["_target_"]] if isinstance(values.get("_target_"), str) else []
+        return own + _targets(list(values.values()))
+    return [name for value in values for name in _targets(value)] if isinstance(values, list | tuple) else []
 
 
 def _vocabulary_files(settings: Settings) -> list[Path]:
@@ -89,10 +97,10 @@ def _vocabulary_files(settings: Settings) -> list[Path]:
 
 
 def _hashes(paths: list[Path], outputs: Outputs) -> list[tuple[str, str]]:
-    """Hash files by content, reading only those that have been touched since they were last hashed."""
-    memory = outputs.scratch / "hashes.json"
+    """Hash files by content, reading only those that have been touched since any study last hashed them."""
+    memory = outputs.scratch.parent / "hashes.json"
     known = read_json(memory) if memory.exists() else {}
-    hashes = []
+    hashes, is_changed = [], False
     for path in paths:
         status = path.stat()
         stamp = [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
@@ -102,6 +110,8 @@ def _hashes(paths: list[Path], outputs: Outputs) -> list[tuple[str, str]]:
                     known[str(path)] = {"stamp": stamp, "hash": hashlib.file_digest(file, "sha256").hexdigest()}
             except PermissionError:
                 raise InputError(f"{path} cannot be read. Ask for permission to read it.") from None
+            is_changed = True
         hashes.append((path.name, known[str(path)]["hash"]))
-    write_json(memory, known)
+    if is_changed:
+        write_json(memory, known)
     return hashes

@@ -3,34 +3,39 @@
 import shutil
 from pathlib import Path
 
-from dvc.repo import Repo
-from dvc_data.hashfile.hash_info import HashInfo
-
 from wardrisk.errors import InputError
 from wardrisk.files import read_json, replacing
-from wardrisk.pipeline.runner import opened
+from wardrisk.pipeline.dvc_repo import cached_file, opened
 
 
-def fetch(hashes: dict[Path, str]) -> None:
-    """Put each file or folder at its path."""
+class NotCached(InputError):
+    """DVC no longer has a file."""
+
+
+def fetch(hashes: dict[Path, str], pull: bool = True) -> None:
+    """Put each file or folder at its path. Nothing is replaced unless all of them are found."""
     with opened() as repo:
-        for path, value in hashes.items():
-            with replacing(path) as scratch:
-                if value.endswith(".dir"):
-                    scratch.mkdir()
-                    for entry in read_json(_cached(repo, value, path)):
-                        shutil.copyfile(_cached(repo, entry["md5"], path), scratch / Path(entry["relpath"]).name)
-                else:
-                    shutil.copyfile(_cached(repo, value, path), scratch)
 
+        def found(md5: str, of: Path) -> Path:
+            if cached := cached_file(repo, md5, pull):
+                return cached
+            raise NotCached(
+                f"Neither DVC's cache nor a default remote holds {of.name} ({md5}). "
+                "Run `dvc push` where the model was trained, and name the same remote here with `dvc remote add -d`."
+            )
 
-def _cached(repo: Repo, value: str, of: Path) -> Path:
-    path = Path(repo.cache.local.oid_to_path(value))
-    if not path.exists() and repo.config["core"].get("remote"):
-        repo.cloud.pull([HashInfo("md5", value)])
-    if not path.exists():
-        raise InputError(
-            f"Neither DVC's cache nor a default remote holds {of.name} ({value}). "
-            "Run `dvc push` where the model was trained, and name the same remote here with `dvc remote add -d`."
-        )
-    return path
+        def files_of(path: Path, md5: str) -> dict[str, Path]:
+            if not md5.endswith(".dir"):
+                return {"": found(md5, path)}
+            return {entry["relpath"]: found(entry["md5"], path) for entry in read_json(found(md5, path))}
+
+        contents = {path: files_of(path, md5) for path, md5 in hashes.items()}
+    for path, files in contents.items():
+        with replacing(path) as scratch:
+            if "" not in files:
+                scratch.mkdir()
+            for name, cached in files.items():
+                if not (scratch / name).resolve().is_relative_to(scratch.resolve()):
+                    raise InputError(f"DVC's listing of {path.name} names a file outside it. Push the data again.")
+                (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(cached, scratch / name)

@@ -1,26 +1,22 @@
-"""Bring a study up to date through DVC."""
+"""Bring a study up to date. DVC decides which stages are stale, and they run in this process, on one set of imports."""
 
-import logging
+import hashlib
+import json
 import os
 import shutil
-import signal
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
+from dataclasses import asdict
+from importlib import import_module
 from pathlib import Path
 
-from dvc.dvcfile import Lockfile
-from dvc.exceptions import DvcException
-from dvc.lock import LockError
-from dvc.repo import Repo
-from dvc.scm import SCMError
-from dvc.stage.exceptions import StageCmdFailedError
-
-from wardrisk.errors import Busy, InputError, WardriskError
-from wardrisk.files import write_text
+from wardrisk.errors import InputError
+from wardrisk.files import read_json, read_typed, replacing, write_json, write_text
 from wardrisk.outputs import Outputs
-from wardrisk.pipeline.versions import locked
-from wardrisk.pipeline.workspace import save_overrides, saved_overrides
+from wardrisk.pipeline.dependencies import STAGES, Dependencies, dependencies_of, write_dependencies
+from wardrisk.pipeline.params import INHERITED, PARAMS, SavedStudy, save_studies, saved_studies
+from wardrisk.pipeline.versions import file_md5, lock_entries, locked
+from wardrisk.pipeline.workspace import holding
+from wardrisk.settings.settings import Settings
 from wardrisk.terminal import console
 
 LOCK, LAST_LOCK = Path("dvc.lock"), Path(".wardrisk", "dvc.lock.last")
@@ -28,82 +24,150 @@ EMPTY_LOCK = "schema: '2.0'\nstages: {}\n"
 CLAIMS = Path(".dvc", "tmp", "rwlock")
 
 
-class StageFailed(WardriskError):
-    """A stage has already said why."""
+def reproduce(outputs: Outputs, settings: Settings, saved: SavedStudy, until: str) -> list[str]:
+    """Save a study's settings, run its stale stages up to `until`, and name those that ran.
 
-
-def reproduce(outputs: Outputs, overrides: list[str], stage: str) -> list[str]:
-    """Save a study's overrides, run its stale stages up to `stage`, and name those that ran.
-
-    If a stage refuses its input, a study that had outputs gets them back, with the overrides that made them.
+    If a stage refuses its input, the study gets back its earlier outputs, and the settings that made them.
     """
-    _clear_up_after_a_crash(outputs)
-    studies, before = saved_overrides(), locked(outputs)
+    with holding("stage", wait=-1):  # a stage that plain DVC started can outlive it
+        _clear_up_after_a_crash(outputs)
+        dependencies = dependencies_of(outputs, settings)
+        studies, last_checked = saved_studies(), outputs.scratch / "checked.json"
+        checked = read_json(last_checked) if last_checked.exists() else {}
+        if studies.get(outputs.study) == saved and checked.get(until) == _state(outputs, settings, dependencies, until):
+            return []
+        ran = _run_stale_stages(outputs, settings, dependencies, _with_study(studies, outputs.study, saved), until)
+        reached = STAGES[: STAGES.index(until) + 1]
+        write_json(last_checked, checked | {stage: _state(outputs, settings, dependencies, stage) for stage in reached})
+        return ran
+
+
+def run_stage(stage: str, outputs: Outputs) -> None:
+    """Run one stage, with the settings that `configure` wrote."""
+    if stage == "tables" and (other := _copy_tables_of_another_study(outputs)):
+        console.print(f"{outputs.study}: the tables are those already cleaned for {other}")
+        return
+    print(f"{outputs.study}: {stage}", flush=True)
+    import_module(f"wardrisk.pipeline.stages.{stage}").run(outputs, read_typed(outputs.settings, Settings))
+
+
+class EarlierFiles:
+    """Files as they were before a run. Every write is a rename, so a hard link keeps the old content at no cost."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.kept: dict[Path, Path] = {}
+
+    def keep(self, paths: list[Path]) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        for path in paths:
+            self.kept[path] = copy = self.folder / str(len(self.kept))
+            if path.is_dir():
+                shutil.copytree(path, copy, copy_function=_link_or_copy)
+            elif path.exists():
+                _link_or_copy(path, copy)
+
+    def put_back(self) -> None:
+        for path, copy in self.kept.items():
+            if copy.exists():
+                with replacing(path) as scratch:
+                    shutil.move(copy, scratch)
+
+
+def _link_or_copy(source: str | Path, copy: str | Path) -> None:
+    try:
+        os.link(source, copy)
+    except OSError:  # data/ may be on a disk of its own
+        shutil.copy2(source, copy)
+
+
+def _run_stale_stages(
+    outputs: Outputs, settings: Settings, dependencies: Dependencies, studies: dict[str, SavedStudy], until: str
+) -> list[str]:
+    from wardrisk.pipeline.dvc_repo import reproduce_here
+
+    ran, earlier, was_prepared = [], EarlierFiles(_earlier_folder(outputs)), "features" in locked(outputs)
+
+    def run(stage: str, stage_outputs: list[Path]) -> None:
+        earlier.keep(stage_outputs)
+        if stage == "configure":
+            write_dependencies(outputs, settings, dependencies)
+        else:
+            run_stage(stage, outputs)
+            ran.append(stage)
+
     lock = LOCK.read_text(encoding="utf-8") if LOCK.exists() else EMPTY_LOCK
     write_text(LAST_LOCK, lock)
-    if studies.get(outputs.study) != overrides:
-        save_overrides(studies | {outputs.study: overrides})
     try:
-        with opened() as repo:
-            ran = repo.reproduce(f"{stage}@{outputs.study}")
-    except StageFailed as failure:
-        after = locked(outputs)
-        newly_prepared = "features" in after and "features" not in before  # and so worth keeping, if too small to model
-        if failure.exit_code == InputError.exit_code and not newly_prepared:
-            save_overrides(studies)
-            _restore(outputs, lock, [name for name, entry in before.items() if entry != after.get(name)])
+        earlier.keep([PARAMS, INHERITED, outputs.settings])
+        if studies != saved_studies():
+            save_studies(studies)
+        reproduce_here(f"{until}@{outputs.study}", run)
+    except InputError:
+        if was_prepared or "features" not in ran:  # a first cohort is worth keeping, even if it is too small to model
+            earlier.put_back()
+            write_text(LOCK, lock)
+            console.print("This command's overrides were not saved, and earlier outputs are as they were.")
         raise
-    return [step.name.partition("@")[0] for step in ran if not step.always_changed]
+    finally:
+        shutil.rmtree(earlier.folder, ignore_errors=True)
+    return ran
 
 
-@contextmanager
-def opened() -> Iterator[Repo]:
-    """Open the workspace's DVC repository, with its stages on this Python, and say its errors in our terms."""
-    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
-    logging.getLogger("dvc").setLevel(logging.ERROR)
-    try:
-        with Repo(".") as repo:
-            yield repo
-    except LockError:
-        raise Busy("This workspace is busy with a DVC command. Try again when that has ended.") from None
-    except SCMError:
-        raise InputError("The workspace is not in a git repository, which DVC needs. Run `git init` in it.") from None
-    except DvcException as error:
-        if isinstance(error.__cause__, StageCmdFailedError):
-            raise _stage_failure(int(str(error.__cause__).split()[-1])) from None
-        if isinstance(error.__cause__, OSError):
-            raise error.__cause__ from None
-        raise WardriskError(f"DVC stopped: {error}. {error.__cause__ or ''}") from error
+def _earlier_folder(outputs: Outputs) -> Path:
+    return outputs.spill.with_name(f"{outputs.study}.earlier")
 
 
-def _stage_failure(exit_code: int) -> BaseException:
-    if exit_code in (130, -signal.SIGINT):
-        return KeyboardInterrupt()
-    if exit_code not in (1, 2):
-        return WardriskError("A stage was killed, perhaps for want of memory. The same command finishes the job.")
-    failure = StageFailed()
-    failure.exit_code = exit_code
-    return failure
+def _with_study(studies: dict[str, SavedStudy], name: str, saved: SavedStudy) -> dict[str, SavedStudy]:
+    """Add a study, and drop any that was neither run nor changed, whose missing outputs would fail `dvc checkout`."""
+    has_run = {stage.partition("@")[2] for stage in lock_entries(Path())}
+
+    def is_in_use(other: str, study: SavedStudy) -> bool:
+        has_own_files = study.choices not in ({"study": other}, {"study": other, "source": "simulator"})
+        return other in has_run or has_own_files or bool(study.chosen or study.removed)
+
+    return {
+        other: study for other, study in (studies | {name: saved}).items() if other == name or is_in_use(other, study)
+    }
+
+
+def _state(outputs: Outputs, settings: Settings, dependencies: Dependencies, until: str) -> str:
+    """Sum up all that DVC would look at. While this is as it was after a run, DVC need not even be loaded."""
+    entries = [locked(outputs).get(stage, {}) for stage in ("configure", *STAGES[: STAGES.index(until) + 1])]
+    paths = {Path(file["path"]) for entry in entries for file in (*entry.get("deps", []), *entry.get("outs", []))}
+    files = sorted({file for path in paths for file in (path, *path.rglob("*")) if file.is_file()})
+    stamps = [(str(file), (status := file.stat()).st_ino, status.st_size, status.st_mtime_ns) for file in files]
+    pipeline = Path("dvc.yaml").read_text(encoding="utf-8"), Path(".dvc/cache").exists(), outputs.settings.exists()
+    return hashlib.sha256(
+        json.dumps([settings, dependencies, entries, stamps, pipeline], default=asdict).encode()
+    ).hexdigest()
+
+
+def _copy_tables_of_another_study(outputs: Outputs) -> str | None:
+    """If another study cleaned the same records in the same way, take its tables from DVC's cache, and name it."""
+    from wardrisk.pipeline.fetch import NotCached, fetch
+
+    inputs = [file_md5(outputs.stages / "tables.json")]
+    for name, entry in lock_entries(outputs.workspace).items():
+        stage, _, other = name.partition("@")
+        if stage == "tables" and other != outputs.study and [dep.get("md5") for dep in entry.get("deps", [])] == inputs:
+            theirs, ours = Outputs(other).tables.parent, outputs.tables.parent
+            with suppress(NotCached):
+                fetch({ours / Path(out["path"]).relative_to(theirs): out["md5"] for out in entry["outs"]}, pull=False)
+                return other
+    return None
 
 
 def _clear_up_after_a_crash(outputs: Outputs) -> None:
     """DVC writes its own files in place, so a kill or a full disk can leave one cut short."""
-    shutil.rmtree(outputs.spill, ignore_errors=True)
+    for folder in (outputs.spill, _earlier_folder(outputs)):
+        shutil.rmtree(folder, ignore_errors=True)
     if CLAIMS.exists() and not CLAIMS.read_bytes().rstrip().endswith(b"}"):
         CLAIMS.unlink()
-    if LAST_LOCK.exists() and LOCK.exists():
-        with opened() as repo:
-            try:
-                whole = Lockfile(repo, str(LOCK.resolve())).load().get("stages") is not None
-            except DvcException:
-                whole = False
-        if not whole and b"<<<<<<<" not in LOCK.read_bytes():  # a merge conflict is the user's to settle
+    if (
+        LAST_LOCK.exists() and LOCK.exists() and b"<<<<<<<" not in LOCK.read_bytes()
+    ):  # a conflict is the user's to settle
+        try:
+            lock_entries(outputs.workspace)
+        except InputError:
             write_text(LOCK, LAST_LOCK.read_text(encoding="utf-8"))
-
-
-def _restore(outputs: Outputs, lock: str, stages: list[str]) -> None:
-    write_text(LOCK, lock)
-    if stages := [f"{stage}@{outputs.study}" for stage in stages if stage != "configure"]:
-        with opened() as repo:
-            repo.checkout(stages, force=True, allow_missing=True)
-    console.print("This command's overrides were not saved, and earlier outputs are as they were.")

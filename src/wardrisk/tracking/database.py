@@ -1,4 +1,8 @@
-"""Finds the MLflow database: the one that MLFLOW_TRACKING_URI names, or SQLite in the workspace."""
+"""Finds the MLflow database: the one that MLFLOW_TRACKING_URI names, or SQLite in the workspace.
+
+This is the only module that goes beyond MLflow's public calls: it reads and updates the tables of the workspace's own
+database. tests/tracking/test_database.py fails if an upgrade of MLflow changes them.
+"""
 
 import os
 import sqlite3
@@ -18,6 +22,11 @@ LOCATIONS = (
     ("model_versions", "source"),
     ("model_versions", "storage_location"),
 )
+RUNS = """
+    SELECT runs.name, tags.value, runs.status
+    FROM runs JOIN experiments USING (experiment_id) JOIN tags USING (run_uuid)
+    WHERE experiments.name = ? AND tags.key = 'fingerprint' AND runs.lifecycle_stage = 'active'
+"""
 
 
 def tracking_uri(folder: Path) -> tuple[str, str | None]:
@@ -31,6 +40,16 @@ def tracking_uri(folder: Path) -> tuple[str, str | None]:
             _create(path, artifacts)
         _relocate(path, artifacts)
     return _sqlite(path), artifacts
+
+
+def holds_runs(folder: Path, study: str, runs: set[tuple[str, str]]) -> bool:
+    """Whether the workspace's own database has finished runs with these names and fingerprints, and none unfinished."""
+    if not (folder / "mlflow.db").exists() or tracking_uri(folder)[1] is None:
+        return False
+    with closing(sqlite3.connect(folder / "mlflow.db", timeout=60)) as db:
+        found = db.execute(RUNS, [study]).fetchall()
+    finished = {(name, fingerprint) for name, fingerprint, status in found if status == "FINISHED"}
+    return runs <= finished and all(status != "RUNNING" for _, _, status in found)
 
 
 def _sqlite(path: Path) -> str:

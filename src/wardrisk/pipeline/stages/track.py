@@ -1,18 +1,40 @@
 """Log to MLflow whichever of the study's runs the store lacks."""
 
+from wardrisk.files import read_json
 from wardrisk.outputs import Outputs
-from wardrisk.pipeline.versions import lineage
+from wardrisk.pipeline.versions import lineage, lineage_of_training
 from wardrisk.settings.settings import Settings
-from wardrisk.tracking.store import Store
-from wardrisk.tracking.study_runs import log_models, log_report, log_tuning
+from wardrisk.tracking.database import holds_runs
+from wardrisk.tracking.lineage import Lineage
 
-LOGGERS = {"tune": log_tuning, "train": log_models, "report": log_report}
+LOGGED_STAGES = ("tune", "train", "report")
 
 
-def run(outputs: Outputs, settings: Settings, until: str = "report") -> None:
+def run(outputs: Outputs, settings: Settings, until: str = "report", is_recorded: bool = True) -> None:
+    """`is_recorded` is false while DVC still waits for the stage `train`, and so has not put it in dvc.lock."""
+    lineages = {
+        stage: lineage(outputs, settings, stage)
+        if is_recorded or stage != "train"
+        else lineage_of_training(outputs, settings)
+        for stage in LOGGED_STAGES[: LOGGED_STAGES.index(until) + 1]
+    }
+    if holds_runs(outputs.store, outputs.study, _runs_due(outputs, lineages)):
+        return  # without importing MLflow, which takes longer than all the rest of a run with nothing to do
+
+    from wardrisk.tracking.store import Store
+    from wardrisk.tracking.study_runs import log_models, log_report, log_tuning
+
     store = Store(outputs.store, outputs.study)
     store.mark_interrupted_runs()
-    for stage, log in LOGGERS.items():
-        log(store, outputs, settings, lineage(outputs, settings, stage))
-        if stage == until:
-            return
+    for log, found in zip((log_tuning, log_models, log_report), lineages.values(), strict=False):
+        log(store, outputs, settings, found)
+
+
+def _runs_due(outputs: Outputs, lineages: dict[str, Lineage]) -> set[tuple[str, str]]:
+    """Return the name and fingerprint of each run that the outputs call for."""
+    names = {
+        "tune": [f"tune {name}" for name, trials in read_json(outputs.tuning).items() if trials],
+        "train": list(read_json(outputs.metrics)) if "train" in lineages else [],
+        "report": ["report"],
+    }
+    return {(name, found.fingerprint) for stage, found in lineages.items() for name in names[stage]}

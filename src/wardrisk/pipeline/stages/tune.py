@@ -7,7 +7,7 @@ import joblib
 from wardrisk.errors import InputError
 from wardrisk.files import write_json
 from wardrisk.outputs import Outputs
-from wardrisk.pipeline.dependencies import code_hash
+from wardrisk.pipeline.code import code_hash
 from wardrisk.settings.model import Recipe
 from wardrisk.settings.settings import Settings
 from wardrisk.tracking.tuning import open_storage, search
