@@ -33,6 +33,7 @@ class Outputs:
         self.models = data / "models"
         self.training = data / "training.json"
         self.predictions = data / "predictions.parquet"
+        self.exact_report = data / "exact_report"
 
         self.reports = workspace / "reports" / study
         self.metrics = self.reports / "metrics.json"

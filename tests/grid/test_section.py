@@ -21,6 +21,7 @@ def test_table_2_shows_each_sets_best_mean_beside_the_published_one(finished):
     assert "optimistic" in table.note
     assert len(named["grid-configurations"].rows) == 16
     assert "Braden total of 13 or less" in named["grid-box-plots"].svg
+    assert "Pressure" in named["grid-best-network"].svg
     assert "Equivalent sample size" in named["grid-sample-size"].svg
     assert render_page("", "", [section]) == render_page("", "", [grid_section(outputs, settings)])
 

@@ -1,6 +1,7 @@
 import csv
 import shutil
 from functools import cache
+from itertools import takewhile
 
 import pytest
 
@@ -23,7 +24,9 @@ class Report:
         return self
 
     def table(self, name):
-        return list(csv.DictReader(self.files[f"{name}.csv"].decode("utf-8-sig").splitlines()))
+        """A table's rows, without the blank row and the title below them."""
+        rows = csv.DictReader(self.files[f"{name}.csv"].decode("utf-8-sig").splitlines())
+        return list(takewhile(lambda row: any(row.values()), rows))
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,8 @@ import pytest
 from wardrisk.report.blocks import Banner, Bullets, Fold, Heading, Section, Table, Tiles
 from wardrisk.report.charts import chart
 from wardrisk.report.diagrams import diagram, label, new_graph
-from wardrisk.report.page import inert, render_page, write_page
+from wardrisk.report.exports import inert
+from wardrisk.report.page import render_page, write_page
 
 NAMES = [
     "<b>bold</b>",

@@ -1,5 +1,6 @@
 """What a page is made of. All text is plain, and is escaped when the page is rendered."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -31,7 +32,7 @@ class Tiles:
 
 @dataclass(frozen=True)
 class Table:
-    """Cells are text, already formatted and masked. A row of one cell heads the rows that follow."""
+    """Cells are text, already formatted and rounded. A row of one cell heads the rows that follow."""
 
     name: str  # of its CSV file
     title: str
@@ -46,8 +47,32 @@ class Figure:
     name: str  # of its SVG file
     title: str
     svg: str  # from `charts.chart` or `diagrams.diagram`, which escape their text
-    note: str  # one sentence on how to read it
+    note: str  # how to read it
     wide: bool = False  # others stand two abreast
+
+    @property
+    def size(self) -> tuple[float, float]:
+        """The drawing's width and height, in points."""
+        width, height = re.findall(r'(?:width|height)="([\d.]+)pt"', self.svg)[:2]
+        return float(width), float(height)
+
+
+@dataclass(frozen=True)
+class Choice:
+    label: str
+    tiles: Tiles
+    text: str
+    command: str
+
+
+@dataclass(frozen=True)
+class Chooser:
+    """A slider that shows one of its choices at a time. It is not printed, so a table should say the same."""
+
+    name: str
+    title: str
+    choices: Sequence[Choice]
+    start: int  # the position of the choice that is shown first
 
 
 @dataclass(frozen=True)
@@ -58,7 +83,7 @@ class Fold:
     blocks: Sequence["Block"]
 
 
-Block = str | Heading | Bullets | Banner | Tiles | Table | Figure | Fold  # text is a paragraph
+Block = str | Heading | Bullets | Banner | Tiles | Table | Figure | Chooser | Fold  # text is a paragraph
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,10 @@ from numpy.typing import ArrayLike
 
 from wardrisk.evaluation.estimate import Estimate
 from wardrisk.report.blocks import Figure
+from wardrisk.report.exports import FONTS
 
 INK, GREY, PALE = "#1f2933", "#66727f", "#c9d1d9"
 COLOURS = ("#1769aa", "#d9730d", "#14866d", "#9b51b0", "#c23b4b", "#7a6a1f", "#3aa6c9", "#d26aa5", "#52606d")
-FONTS = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif"
 STYLE: dict = {
     "svg.fonttype": "none",
     "text.parse_math": False,

@@ -14,7 +14,8 @@ import matplotlib as mpl
 from pygraphviz import AGraph
 
 from wardrisk.report.blocks import Figure
-from wardrisk.report.charts import FONTS, GREY, INK, PALE, embeddable
+from wardrisk.report.charts import GREY, INK, PALE, embeddable
+from wardrisk.report.exports import FONTS
 
 WASH, HIGHLIGHT = "#f4f7fa", "#dcebf8"
 

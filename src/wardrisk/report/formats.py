@@ -10,6 +10,10 @@ from wardrisk.evaluation.estimate import Estimate
 from wardrisk.evaluation.masking import HIDDEN_RATE
 
 UNDEFINED = "–"
+MODEL_LABELLED = (
+    "The drug categories and code lists are model-labelled: a language model drew them up, and no clinician has "
+    "checked them."
+)
 
 
 def decimal(value: float, digits: int = 3) -> str:
@@ -39,6 +43,10 @@ def short_percent(share: float) -> str:
     ('0.5%', '10%', '0.00123%')
     """
     return np.format_float_positional(100 * share, precision=3, fractional=False, trim="-") + "%"
+
+
+def times(ratio: float) -> str:
+    return f"×\N{NO-BREAK SPACE}{decimal(ratio, 2)}"
 
 
 def points(difference: float) -> str:

@@ -1,18 +1,23 @@
-"""The grid's section of a study's report: the paper's Table 2 and Figure 3, and what each factor does."""
+"""The grid's section of a study's report: the paper's Table 2 and Figures 2 and 3, and what each factor does."""
 
 from itertools import product
 from typing import Any
 
 import pandas as pd
 
+from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.evaluation.masking import count
+from wardrisk.files import read_json
 from wardrisk.grid.design import BRADEN_RULE, FACTORS, GROUPS, LOGISTIC, WORDS, Entry
-from wardrisk.grid.saved import MEASURES, THRESHOLD, GridResults, grid_folder, read_results
+from wardrisk.grid.saved import MEASURES, THRESHOLD, GridResults, grid_folder, network_file, read_results
+from wardrisk.models.network.network import Network
 from wardrisk.outputs import Outputs
 from wardrisk.report.blocks import Banner, Block, Figure, Fold, Section, Table
 from wardrisk.report.charts import COLOURS, GREY, INK, chart
 from wardrisk.report.formats import UNDEFINED, decimal, listed, sentence_case
+from wardrisk.report.network_drawings import Arc, Structure, whole_network
 from wardrisk.settings.settings import Settings
+from wardrisk.vocabulary.words import describe
 
 # Every such figure that the text of Kaewprag et al. 2017 gives.
 PUBLISHED_AUC = {"M": 0.619, "D": 0.810, "BD": 0.827, "BMD": 0.819}
@@ -29,14 +34,14 @@ def grid_section(outputs: Outputs, settings: Settings) -> Section:
     """Empty for a study that has had no grid."""
     blocks: list[Block] = []
     if results := read_results(outputs, settings):
-        blocks = _blocks(results)
+        blocks = _blocks(results, _best_network(results, outputs, settings))
     elif grid_folder(outputs).exists():
         text = f"The grid on disk came from other data, settings or code. Run `wardrisk grid study={outputs.study}`."
         blocks = [Banner("Not shown.", text, "note")]
     return Section("grid", "The grid", blocks)
 
 
-def _blocks(results: GridResults) -> list[Block]:
+def _blocks(results: GridResults, best_network: list[Block]) -> list[Block]:
     summary, design = results.summary, results.summary.design
     groups = listed([f"{letter} is {name}" for letter, name in GROUPS.items() if letter in design.feature_sets])
     return [
@@ -46,6 +51,7 @@ def _blocks(results: GridResults) -> list[Block]:
         "their patients, so an SD is no confidence interval, and they ignore time, so they can flatter a model.",
         *(Banner("Left out.", notice, "note") for notice in design.notices),
         _best_by_feature_set(results),
+        *best_network,
         _against_baselines(results),
         _box_plots(results),
         _factor_effects(results),
@@ -75,6 +81,18 @@ def _best_by_feature_set(results: GridResults) -> Table:
     )
     title = "Networks by feature set (the paper's Table 2)"
     return Table("grid-feature-sets", title, ["", *design.feature_sets], rows, note)
+
+
+def _best_network(results: GridResults, outputs: Outputs, settings: Settings) -> list[Block]:
+    candidates = map(results.best, results.summary.design.feature_sets)
+    entry = max(candidates, key=lambda entry: results.means.auroc[entry.name])
+    network = Network.from_dict(read_json(network_file(outputs, entry)))
+    words = {name: describe(name) for name in network.names[:-1]} | {network.target: outcome_of(settings.study).title}
+    structure = Structure(words, network.target, [Arc(*arc) for arc in network.arcs], network.markov_blanket)
+    note = f"It was learned on feature set {entry.features} ({entry.title}), in the split with the median AUC."
+    title = "The network with the best AUC (the paper's Figure 2)"
+    figure, *key = whole_network("grid-best-network", title, note, structure)
+    return [figure, Fold("Key to the network", key)] if key else [figure]
 
 
 def _compared(results: GridResults) -> dict[str, Entry]:

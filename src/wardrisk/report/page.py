@@ -1,14 +1,15 @@
-"""One self-contained HTML file from sections, and their charts and tables as files beside it."""
+"""One self-contained HTML file from sections."""
 
-import csv
-import re
-from collections.abc import Iterable, Sequence
+from base64 import b64encode
+from collections.abc import Sequence
+from hashlib import sha256
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from wardrisk.files import replacing
-from wardrisk.report.blocks import Banner, Figure, Section, Table, unfolded
+from wardrisk.report.blocks import Banner, Chooser, Section, unfolded
+from wardrisk.report.exports import export_blocks
 
 TEMPLATES = Environment(
     loader=PackageLoader("wardrisk.report"),
@@ -18,39 +19,37 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 TEMPLATES.filters["kind"] = lambda block: type(block).__name__
-_NEGATIVE_NUMBER = re.compile(r"-\d[\d,]*(\.\d+)?%?")
 
 
-def render_page(title: str, subtitle: str, sections: Sequence[Section], banners: Sequence[Banner] = ()) -> str:
+def render_page(
+    title: str, subtitle: str, sections: Sequence[Section], banners: Sequence[Banner] = (), files: str = ""
+) -> str:
+    """`files` names the folder, beside the page, that holds its charts and tables as files."""
     shown = [section for section in sections if section.blocks]
-    return TEMPLATES.get_template("page.html").render(title=title, subtitle=subtitle, sections=shown, banners=banners)
+    has_chooser = any(isinstance(block, Chooser) for section in shown for block in unfolded(section.blocks))
+    script = TEMPLATES.get_template("chooser.js").render() if has_chooser else ""
+    return TEMPLATES.get_template("page.html").render(
+        title=title,
+        subtitle=subtitle,
+        sections=shown,
+        banners=banners,
+        files=files,
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),  # the browser will run this script alone
+    )
 
 
 def write_page(
-    page: Path, figures: Path, title: str, subtitle: str, sections: Sequence[Section], banners: Sequence[Banner] = ()
+    page: Path,
+    figures: Path,
+    title: str,
+    subtitle: str,
+    sections: Sequence[Section],
+    banners: Sequence[Banner] = (),
+    marks: Sequence[str] = (),
 ) -> None:
-    """Write the page, and into the folder `figures` each chart as SVG and each table as CSV."""
+    """Write the page, and its charts and tables into the folder `figures`. Every file there carries the `marks`."""
     with replacing(page) as html, replacing(figures) as folder:
-        html.write_text(render_page(title, subtitle, sections, banners), encoding="utf-8")
+        html.write_text(render_page(title, subtitle, sections, banners, figures.name), encoding="utf-8")
         folder.mkdir()
-        for block in unfolded(block for section in sections for block in section.blocks):
-            if isinstance(block, Figure):
-                (folder / f"{block.name}.svg").write_text(block.svg, encoding="utf-8")
-            elif isinstance(block, Table):
-                padded = [[*row, *[""] * (len(block.columns) - len(row))] for row in block.rows]
-                write_csv(folder / f"{block.name}.csv", [block.columns, *padded])
-
-
-def write_csv(path: Path, rows: Iterable[Sequence[str]]) -> None:
-    with path.open("w", encoding="utf-8-sig", newline="") as file:  # the mark tells Excel that this is UTF-8
-        csv.writer(file).writerows([inert(cell) for cell in row] for row in rows)
-
-
-def inert(cell: str) -> str:
-    """Keep a spreadsheet from running a cell as a formula.
-
-    >>> inert("=1+1"), inert("-0.25"), inert("-2+3")
-    ("'=1+1", '-0.25', "'-2+3")
-    """
-    runs = cell.lstrip().startswith(("=", "+", "-", "@")) and not _NEGATIVE_NUMBER.fullmatch(cell)
-    return f"'{cell}" if runs else cell
+        export_blocks(folder, unfolded(block for section in sections for block in section.blocks), title, marks)

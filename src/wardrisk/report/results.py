@@ -11,7 +11,7 @@ from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.cohort.split import SplitSummary
 from wardrisk.database import Connection
 from wardrisk.evaluation.estimate import Estimate
-from wardrisk.evaluation.masking import is_exact, rounded
+from wardrisk.evaluation.masking import rounded
 from wardrisk.evaluation.thresholds import Confusion
 from wardrisk.features.matrix import KEY
 from wardrisk.features.summary import FeatureSummary
@@ -82,10 +82,6 @@ class StudyResults:
     @property
     def enough_cases(self) -> bool:
         return bool((rounded([self.is_case.sum(), (~self.is_case).sum()]) > 0).all())
-
-    @property
-    def rounded(self) -> bool:
-        return not is_exact()
 
     @cached_property
     def mornings(self) -> Mornings | None:

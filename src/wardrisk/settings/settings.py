@@ -29,6 +29,7 @@ class Settings(Workers):
     grid: Grid = field(default_factory=Grid)
     seed: Seed = 0
     vocabulary: str | None = None
+    exact_report: bool = False
 
     @property
     def recipes(self) -> dict[str, Recipe]:

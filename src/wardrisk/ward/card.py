@@ -2,8 +2,9 @@
 
 import re
 
-from wardrisk.evaluation.masking import count
-from wardrisk.report.formats import short_percent
+from wardrisk.cohort.outcomes import outcome_of
+from wardrisk.evaluation.masking import MASKING_RULE, count
+from wardrisk.report.formats import MODEL_LABELLED, short_percent
 from wardrisk.ward.stored import Facts
 
 MEASURES = {
@@ -17,6 +18,10 @@ MEASURES = {
     "ppv": "PPV",
     "alert_rate": "Share of stays alerted",
 }
+DAILY = (
+    "AUROC compares predictions made on the same day of stay. Sensitivity is the share of cases that were alerted "
+    "within the horizon before their outcome."
+)
 
 
 def model_card(facts: Facts) -> str:
@@ -28,32 +33,41 @@ def model_card(facts: Facts) -> str:
         facts.recalibrated,
         *facts.features.notices,
         "It was validated on one source's records. Validate it again before use elsewhere.",
-        "Its variables go with the outcome; they are not shown to cause it.",
-        "Its drug categories and code lists are model-labelled.",
+        "Its variables are associated with the outcome, and are not shown to cause it.",
+        MODEL_LABELLED,
+        MASKING_RULE,
     ]
     lines = [
         f"# {_text(study.title)}: {_text(facts.name)}",
         f"{_text(fit.title)}, with {fit.variables:,} variables.",
         "## Population",
-        f"Patients aged {study.min_age:g} or over, at {study.index_in_words}, with the outcome by {study.outcome.by}. "
+        f"It gives the risk of {_text(outcome_of(study).in_words)} for patients aged {study.min_age:g} or over, as of "
+        f"{study.index_in_words}. "
         f"It learned from {count(facts.training.stays)} stays with {count(facts.training.cases)} cases, "
         f"from the {facts.source} source. {facts.split.in_words}",
         "## Threshold",
-        f"A risk of {short_percent(fit.threshold)} or more is high. It was set to flag {short_percent(study.alert_rate)} of "
+        f"A risk of {short_percent(fit.threshold)} or more is high. It was set to flag "
+        f"{short_percent(study.alert_rate)} of "
         + ("the recalibration rows." if facts.recalibrated else "out-of-fold training predictions."),
         "## Performance on validation stays",
-        "| measure | value | 95% interval |\n|---|---|---|\n"
-        + "\n".join(
-            f"| {label} | {metrics[key]:.3f} | {metrics[f'{key}_low']:.3f} to {metrics[f'{key}_high']:.3f} |"
-            for key, label in MEASURES.items()
-            if f"{key}_low" in metrics
-        ),
+        _performance(metrics),
+        *[DAILY] * study.daily,
         "## Data versions",
         "\n".join(f"- {name}: `{value}`" for name, value in (facts.hashes | {"code": facts.code_version}).items()),
         "## Limits",
         "\n".join(f"- {_text(limit)}" for limit in limits if limit),
     ]
     return "\n\n".join(lines) + "\n"
+
+
+def _performance(metrics: dict[str, float]) -> str:
+    """Align the table with spaces, because MLflow's registry draws a Markdown table without padding or lines."""
+    rows = [("Measure", "Value", "95% interval")]
+    for key, label in MEASURES.items():
+        low, high = metrics.get(f"{key}_low"), metrics.get(f"{key}_high")
+        value = f"{metrics[key]:.3f}" if key in metrics else "–"
+        rows.append((label, value, "" if low is None else f"{low:.3f} to {high:.3f}"))
+    return "\n".join(["```", *(f"{label:<24}{value:>6}   {ends}".rstrip() for label, value, ends in rows), "```"])
 
 
 def _text(words: str) -> str:

@@ -8,7 +8,8 @@ import pandas as pd
 
 from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.files import replacing, write_parquet, write_text
-from wardrisk.report.page import TEMPLATES, inert
+from wardrisk.report.exports import inert
+from wardrisk.report.page import TEMPLATES
 from wardrisk.ward.scoring import COLUMNS, Scores
 from wardrisk.ward.stored import Facts
 

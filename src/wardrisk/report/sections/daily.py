@@ -164,8 +164,8 @@ def _by_stay(results: StudyResults, *rules: AlertRule) -> Table:
         ["Days of warning, median (IQR)", *(warning_in_words(days_of_warning(*rule)) for rule in rules), ""],
     ]
     note = (
-        f"{results.in_time_means} Both risks raise equally many alerts, but a fresh risk spreads them over more stays, "
-        "so read the cases caught together with the stays alerted."
+        f"{results.in_time_means} Both risks raise equally many alerts, but a fresh risk may spread them over more "
+        "stays, so read the cases caught together with the stays alerted."
     )
     return Table("daily_by_stay", f"{results.best.name}, by stay", ["", *COLUMNS], rows, note)
 

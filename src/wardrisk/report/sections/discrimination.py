@@ -118,7 +118,10 @@ def _reclassification_chart(results: StudyResults) -> Block:
         as_percent(ax.yaxis)
         ax.legend()
 
-    note = f"Above zero, a model sorts more stays correctly than {reference.name} when both alert on equally many."
+    note = (
+        f"Above zero, a model sorts more stays correctly than {reference.name} when both alert on equally many. With "
+        "few cases, the line moves in steps."
+    )
     return chart("reclassification", f"Reclassification, against {reference.name}", note, draw)
 
 

@@ -2,7 +2,7 @@
 
 from math import isfinite
 
-from wardrisk.evaluation.masking import LARGEST_HIDDEN, count, is_hidden, share
+from wardrisk.evaluation.masking import LARGEST_HIDDEN, ROUNDED_TO, count, is_exact, is_hidden, share
 from wardrisk.report.blocks import Banner, Block, Tiles
 from wardrisk.report.formats import decimal, interval, listed, percent, plural, short_percent
 from wardrisk.report.results import StudyResults
@@ -101,4 +101,4 @@ def _alerts(results: StudyResults) -> str:
             f" Of the stays alerted, {percent(ppv)} went on to have the outcome, against "
             f"{share(found.tp + found.fn, found.rows)} of all stays."
         )
-    return f"{text} Counts in this report are rounded to the nearest 5." if results.rounded else text
+    return text if is_exact() else f"{text} Counts in this report are rounded to the nearest {ROUNDED_TO}."

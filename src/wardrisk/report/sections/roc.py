@@ -60,7 +60,7 @@ def roc_charts(results: StudyResults, name: str, title: str, among: np.ndarray, 
     def draw_close_up(ax: Axes) -> None:
         draw_whole(ax)
         ax.set_xlim(*CLOSE_UP)
-        ax.legend(loc="upper left", ncols=2, columnspacing=0.8)
+        ax.legend(loc="lower right", ncols=2, columnspacing=0.8, fontsize=8)
 
     note = (
         "The nearer a curve is to the top left, the better. Bands are 95% intervals. A curve leaves out its ends, "
@@ -70,6 +70,6 @@ def roc_charts(results: StudyResults, name: str, title: str, among: np.ndarray, 
         note += " A case counts as caught if it was alerted in time, and a non-case as alerted if it ever was."
     charts: list[Block] = [chart(name, title, note, draw_whole)]
     if close_up:
-        note = "This is the part of the same curves in which a ward would set its threshold."
-        charts.append(chart("roc_zoomed", f"{title}, from 5% to 25% alerted", note, draw_close_up))
+        note = "This is the part of the same curves where 5% to 25% of non-cases are alerted, as a ward might choose."
+        charts.append(chart("roc_zoomed", f"{title}: close-up", note, draw_close_up))
     return charts

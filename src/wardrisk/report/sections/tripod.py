@@ -8,7 +8,7 @@ import yaml
 from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.evaluation.masking import count
 from wardrisk.report.blocks import Block, Table
-from wardrisk.report.formats import interval, listed, short_percent
+from wardrisk.report.formats import MODEL_LABELLED, interval, listed, short_percent
 from wardrisk.report.results import StudyResults
 
 
@@ -43,6 +43,7 @@ def _facts(results: StudyResults) -> dict[str, object]:
         "timing": "Some are known only after the index time."
         if study.retrospective
         else "Each is used only once it was known.",
+        "model_labelled": MODEL_LABELLED,
         "split": results.split.in_words,
         "folds": results.settings.tuning.folds,
         "models": listed([model.name for model in results.models]),

@@ -11,7 +11,7 @@ Methods:
   - {item: "6", topic: Participants, run: "Aged {min_age} or over; every exclusion is in the flow diagram.", open: "Describe the hospital, and the preventive care that patients had."}
   - {item: "7", topic: Preparation of data, run: One set of cleaning rules for all stays; see Data quality.}
   - {item: "8", topic: Outcome, run: "{definition} It is read from the records by rule, without the predictions.", open: "Say who tests, charts or codes it, and whether that differs between groups."}
-  - {item: "9", topic: Predictors, run: "Groups: {groups}. {timing} Drug categories and code lists are model-labelled.", open: Say who makes the assessments that call for judgement.}
+  - {item: "9", topic: Predictors, run: "Groups: {groups}. {timing} {model_labelled}", open: Say who makes the assessments that call for judgement.}
   - {item: "10", topic: Sample size, run: Every eligible stay in the extract; see the flow diagram., open: Argue that this is enough.}
   - {item: "11", topic: Missing data, run: "Nothing is imputed for the stored models. An event that is not recorded counts as absent. A missing measurement adds no weight in regression, and is summed out in a network."}
   - item: "12"
