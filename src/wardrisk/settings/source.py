@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from zoneinfo import available_timezones
 
 from wardrisk.errors import InputError
+from wardrisk.settings.database_url import is_database_url, without_secrets
 from wardrisk.settings.duration import duration
 
 MAX_LOSS = 0.05  # the share of a table's rows that may be impossible before the run stops
@@ -37,7 +38,7 @@ class Source:
 
 @dataclass(kw_only=True)
 class FileSource(Source):
-    path: str
+    path: str  # a folder, or a database's URL
     columns: dict[str, dict[str, str]] = field(default_factory=dict)  # table -> our column -> the site's header
     date_order: str | None = None  # day_first or month_first, where the dates themselves do not show it
     decimal: str | None = None  # point or comma, where the numbers themselves do not show it
@@ -45,8 +46,13 @@ class FileSource(Source):
     timezone: str | None = None  # the hospital's, to which times with an offset are converted
     shifted_dates: bool = False  # each patient's dates were moved by an amount of their own
     max_loss: float = MAX_LOSS
+    module: str | None = None  # a site's own Python module that reads this source
+    schemas: list[str] = field(default_factory=list)  # where a database keeps the tables, if not in its default schema
+    snapshot: str | None = None  # any label. A study reads its database again when this changes
 
     def __post_init__(self) -> None:
+        if is_database_url(self.path):
+            self.path = without_secrets(self.path)
         if self.date_order not in (None, "day_first", "month_first"):
             raise InputError(f"source.date_order is {self.date_order!r}. Write day_first or month_first.")
         if self.decimal not in (None, "point", "comma"):

@@ -45,6 +45,7 @@ OPTIONAL: dict[str, dict[str, str]] = {
     "events": {"value": "reading", **_RESULT},
 }
 KINDS = {table: REQUIRED[table] | OPTIONAL[table] for table in REQUIRED}
+OWN_PATIENT_ONLY = ("labs", "vitals", "medications", "braden", "procedures")  # never bear on another patient's risk
 NUMBERS = ("number", "reading")  # the kinds that hold numbers. A reading may also be words, such as "clotted"
 
 

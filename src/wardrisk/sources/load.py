@@ -5,10 +5,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict
 from datetime import datetime
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from types import ModuleType
 from typing import TYPE_CHECKING
 
 from wardrisk.database import Connection, connect, literal
@@ -16,7 +14,9 @@ from wardrisk.errors import InputError
 from wardrisk.files import write_json
 from wardrisk.settings.source import FileSource, Source
 from wardrisk.sources.cleaning.clean import ALLOWANCE, clean, write
-from wardrisk.sources.inputs import KINDS, Extract, Input
+from wardrisk.sources.databases.snapshots import fresh_copy, is_database
+from wardrisk.sources.inputs import KINDS, OWN_PATIENT_ONLY, Extract, Input
+from wardrisk.sources.modules import module_of
 from wardrisk.sources.reading.convert import Converter
 from wardrisk.sources.reading.times import Clock
 from wardrisk.sources.schema import SYNTHETIC_PREFIX, Provenance, TableQuality
@@ -25,13 +25,14 @@ from wardrisk.terminal import progress
 if TYPE_CHECKING:
     import pyarrow as pa
 
-FILE_SOURCES = ("tables", "nhds", "mimic", "omop", "meds")  # each a module with the functions `files` and `read`
-OWN_PATIENT_ONLY = ("labs", "vitals", "medications", "braden", "procedures")  # never bear on another patient's risk
-
 
 def source_files(source: Source) -> list[Path]:
-    """Return the files that `write_tables` would read."""
-    return sorted(_module(source).files(source).values()) if isinstance(source, FileSource) else []
+    """Return the files that `write_tables` would read, with a site's own source module. A database has none."""
+    if not isinstance(source, FileSource):
+        return []
+    module = module_of(source)
+    code = [Path(module.__file__)] if source.module and module.__file__ else []
+    return code + ([] if is_database(source) else sorted(module.files(source).values()))
 
 
 def write_tables(
@@ -53,7 +54,8 @@ def write_tables(
         # So joins run as they are written, with the large side first.
         db.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
         db.execute("SET GLOBAL TimeZone = 'UTC'")
-        extract = _module(source).read(db, source, Path(scratch)) if given is None else _in_memory(db, given)
+        source = fresh_copy(source, Path(scratch, "database"), tables, patients_since)
+        extract = module_of(source).read(db, source, Path(scratch)) if given is None else _in_memory(db, given)
         converter = Converter(db, Clock(options.date_order, options.timezone), options.decimal)
         wanted = [
             name for name in KINDS if name in extract.tables and (tables is None or name in {"admissions", *tables})
@@ -95,12 +97,6 @@ def _provenance(db: Connection, source: FileSource, extract: Extract, quality: d
                 "Check that its identifiers and dates are written as in admissions."
             )
     return provenance
-
-
-def _module(source: Source) -> ModuleType:
-    if source.name not in FILE_SOURCES:
-        raise InputError(f"source.name is {source.name!r}. The sources that read files are {', '.join(FILE_SOURCES)}.")
-    return import_module(f"wardrisk.sources.{source.name}")
 
 
 def _in_memory(db: Connection, given: Mapping[str, "pa.Table"]) -> Extract:

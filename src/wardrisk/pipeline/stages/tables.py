@@ -7,6 +7,7 @@ from wardrisk.files import replacing
 from wardrisk.outputs import Outputs
 from wardrisk.settings.settings import Settings
 from wardrisk.settings.simulator import Simulator
+from wardrisk.sources.databases.snapshots import kept_copy
 from wardrisk.sources.load import write_tables
 
 NO_TRUE_RISKS = pa.schema({"admission_id": "string", "outcome": "string", "time": "timestamp[us]", "risk": "double"})
@@ -20,5 +21,5 @@ def run(outputs: Outputs, settings: Settings) -> None:
         hospital = simulate(settings.source)
         given, true_risks = hospital.tables, hospital.true_risks.select(NO_TRUE_RISKS.names).cast(NO_TRUE_RISKS)
     with replacing(outputs.tables) as tables, replacing(outputs.true_risks) as risks:
-        write_tables(settings.source, tables, given=given)
+        write_tables(kept_copy(settings.source, outputs.tables.with_name("snapshot")), tables, given=given)
         pq.write_table(true_risks, risks)

@@ -1,0 +1,79 @@
+"""Leaves in the database the rows of patients who went home before a given day.
+
+Cleaning judges the rows again. So a row stays behind only where that is certain: any date or identifier that the
+database cannot match as it is written counts as recent.
+"""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from typing import Any
+
+import sqlalchemy as sa
+
+from wardrisk.sources.databases.layouts import Layout
+from wardrisk.sources.reading.folders import plain
+
+MARGIN = timedelta(days=2)  # covers any time zone, and a discharge that has a date but no time
+STILL_A_PATIENT = "32220"  # OMOP's type for an open visit, whose end date means nothing
+
+Column = sa.ColumnElement[Any]
+
+
+def recent_rows(tables: Mapping[str, sa.Table], table: str, layout: Layout, since: datetime) -> Column:
+    """Return the condition on a table's rows that scoring needs."""
+    stays, events = tables[layout.stays].alias(), tables[table]
+    roles = ("admission_id", "patient_id", "admit_time", "discharge_time")
+    stay, patient, admitted, discharged = (_column(stays, layout.name_of(layout.stays, role)) for role in roles)
+    if (
+        table not in layout.own_patient_only
+        or stay is None
+        or patient is None
+        or admitted is None
+        or discharged is None
+    ):
+        return sa.true()
+
+    day = f"{since - MARGIN:%Y-%m-%d}"
+    is_over = _is_before(admitted, day) & _is_before(discharged, day)
+    if (visit_type := _column(stays, "visit_type_concept_id")) is not None:
+        is_over &= sa.func.coalesce(_text(visit_type), "") != STILL_A_PATIENT
+    is_recent = sa.func.max(sa.case((is_over, 0), else_=1)).over(partition_by=sa.func.trim(_text(patient)))
+    judged = sa.select(
+        _text(stay).label("stay"), _text(patient).label("patient"), is_recent.label("is_recent")
+    ).subquery()
+
+    its_stay, its_patient = (_column(events, layout.name_of(table, role)) for role in roles[:2])
+    # OMOP and MIMIC name the patient on every row. A site's own tables may name only the stay.
+    by_patient = its_patient is not None and (
+        its_stay is None or layout.name_of(table, "patient_id") in ("person_id", "subject_id")
+    )
+    own, known = (its_patient, judged.c.patient) if by_patient else (its_stay, judged.c.stay)
+    if own is None:
+        return sa.true()
+    gone = (
+        sa.select(known.label("id"))
+        .where(known.is_not(None))
+        .group_by(known)
+        .having(sa.func.max(judged.c.is_recent) == 0)
+        .subquery()
+    )
+    is_gone = [gone.c.id == _text(own)]
+    if units_name := layout.own_patient_only[table]:
+        if (units := _column(events, units_name)) is None:
+            return sa.true()
+        is_gone.append(_text(units).not_in(["0", " "]) & (_text(units) > ""))
+    return ~sa.exists().where(*is_gone)
+
+
+def _column(table: sa.FromClause, name: str) -> Column | None:
+    return next((column for column in table.c if plain(column.name) == plain(name)), None)
+
+
+def _text(column: Column) -> Column:
+    return sa.cast(column, sa.String(255))
+
+
+def _is_before(column: Column, day: str) -> Column:
+    """Compare as text, which works for typed times and for ISO dates in a text column. Early years mean no date."""
+    date = sa.cast(column, sa.String(255))
+    return date.like("____-__-__%") & (date > "1971") & (date < day)
