@@ -13,6 +13,7 @@ from wardrisk.report.page import write_page
 from wardrisk.report.results import StudyResults
 from wardrisk.report.sections import (
     alerts,
+    availability,
     calibration,
     daily,
     discrimination,
@@ -21,6 +22,7 @@ from wardrisk.report.sections import (
     network,
     published,
     quality,
+    readings,
     subgroups,
     table_one,
     timing,
@@ -76,6 +78,10 @@ def _sections(results: StudyResults) -> list[Section]:
         Section("models", "Models", [*tuning.blocks(results), *network.blocks(results)]),
         grid_section(results.outputs, results.settings),
         Section("published", "Beside the paper", published.blocks(results) if enough else []),
-        Section("quality", "Data quality", quality.blocks(results)),
+        Section(
+            "quality",
+            "Data quality",
+            [*quality.blocks(results), *availability.blocks(results), *readings.blocks(results)],
+        ),
         Section("tripod", "TRIPOD+AI", tripod.blocks(results)),
     ]

@@ -1,48 +1,32 @@
-"""Data quality: rows set aside, coverage by month, what the vocabularies miss, and when things become known."""
+"""Data quality: the rows set aside, the gaps in the records, and each table's coverage by month."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
-from wardrisk.evaluation.masking import FEW, LARGEST_HIDDEN, count, is_hidden, rounded, share
+from wardrisk.cohort.coverage.gaps import gaps_in_words
+from wardrisk.evaluation.masking import FEW, LARGEST_HIDDEN, count, rounded
 from wardrisk.report.blocks import Block, Fold, Table
 from wardrisk.report.charts import COLOURS, chart
 from wardrisk.report.results import StudyResults
-from wardrisk.report.sections import availability
-from wardrisk.sources.schema import SAME_ORDER, TableQuality
+from wardrisk.sources.schema import TableQuality
 
-LISTED = 25
+MOST_GAPS = 30
 MOST_MONTHS = 240
+COMMON_UNITS = """
+    SELECT unit FROM locations JOIN admissions USING (admission_id)
+    GROUP BY unit HAVING count(DISTINCT admissions.patient_id) > $few
+"""
 # Rows go by their stay's month of admission, so that undated codes count too and a stray date stretches nothing.
 BY_MONTH = """
     SELECT date_trunc('month', a.admit_time) AS month, count(*) AS rows
     FROM {table} JOIN admissions a USING (admission_id) GROUP BY month
 """
-UNMATCHED = {
-    "drugs": (
-        "medications",
-        f"SELECT admission_id, name FROM medications e ANTI JOIN drugs {SAME_ORDER}",
-    ),
-    "codes": (
-        "diagnoses",
-        "SELECT admission_id, concat(code, ' (', system, ')') AS name "
-        "FROM diagnoses JOIN diagnosis_codes USING (code, system) WHERE category IS NULL",
-    ),
-}
-BY_NAME = """
-    SELECT name, count(*) AS rows, count(DISTINCT patient_id) AS patients
-    FROM ({rows}) JOIN admissions USING (admission_id) GROUP BY name ORDER BY rows DESC, name
-"""
 
 
 def blocks(results: StudyResults) -> list[Block]:
-    return [
-        _rows_table(results),
-        *_coverage(results),
-        *availability.blocks(results),
-        *(block for kind in UNMATCHED for block in _unmatched(results, kind)),
-    ]
+    return [_rows_table(results), *_gaps(results), *_coverage(results)]
 
 
 def _reasons(quality: TableQuality) -> str:
@@ -59,9 +43,33 @@ def _rows_table(results: StudyResults) -> Table:
     return Table("rows", "Rows read and set aside", columns, rows, text_columns=2)
 
 
+def _gaps(results: StudyResults) -> list[Block]:
+    if not results.true_dates:
+        return ["This source's dates are shifted or missing, so neither gaps nor coverage by month can be shown."]
+    gaps = pd.read_parquet(results.outputs.gaps)
+    if gaps.empty:
+        return ["No gap was found in the records that this study reads, or in the testing for its outcome."]
+    common_units = [unit for (unit,) in results.db.execute(COMMON_UNITS, {"few": FEW}).fetchall()]
+    largest = gaps.nlargest(MOST_GAPS, "expected", keep="first").sort_index()
+    largest["unit"] = largest.unit.where(largest.unit.isna() | largest.unit.isin(common_units), "a small unit")
+    rows = [
+        [sentence, count(round(expected)), count(seen)]
+        for sentence, expected, seen in zip(
+            gaps_in_words(largest, results.study), largest.expected, largest.seen, strict=True
+        )
+    ]
+    note = (
+        "A gap is a period with far fewer records than were due. The predictions that it touches were left out, cases "
+        "and non-cases alike, as the flow diagram shows."
+    )
+    if len(gaps) > len(largest):
+        note += f" These are the {len(largest)} largest of {len(gaps):,} gaps."
+    return [Table("gaps", "Gaps in the records", ["Gap", "Expected", "Found"], rows, note)]
+
+
 def _coverage(results: StudyResults) -> list[Block]:
     if not results.true_dates:
-        return ["Coverage by month is not shown, since this source's dates are shifted or missing."]
+        return []
     found = {
         table: results.db.sql(BY_MONTH.format(table=table + " t")).df().set_index("month").rows
         for table in results.provenance.tables
@@ -82,8 +90,8 @@ def _coverage(results: StudyResults) -> list[Block]:
         ax.spines[:].set_visible(False)
 
     note = (
-        "An even row is a steady feed: paler is fewer rows than in the table's usual month, darker is more, white is "
-        f"none and grey is {LARGEST_HIDDEN} or fewer."
+        "An evenly shaded row is a steady feed. Paler means fewer rows than in the table's usual month and darker "
+        f"means more. White means none, and grey means {LARGEST_HIDDEN} or fewer."
     )
     rows = [[month, *map(count, row)] for month, row in zip(months, counts.to_numpy(), strict=True)]
     table = Table("coverage", "Rows by month of admission", ["Month", *found], rows)
@@ -92,19 +100,3 @@ def _coverage(results: StudyResults) -> list[Block]:
         chart("coverage", "Coverage by month of admission", note, draw, size, margins=(1.05, 0.35)),
         Fold("Coverage as a table", [table]),
     ]
-
-
-def _unmatched(results: StudyResults, kind: str) -> list[Block]:
-    table, query = UNMATCHED[kind]
-    if table not in results.provenance.tables:
-        return []
-    names = results.db.sql(BY_NAME.format(rows=query)).df()
-    if names.empty:
-        return [f"The vocabulary matched every row of {table}."]
-    missed, kept = names.rows.sum(), results.provenance.tables[table].kept
-    part = "" if is_hidden(missed) else f" ({share(missed, kept, 2)})"
-    text = f"The vocabulary did not match {count(missed)} rows of {table}{part}."
-    rows = [[row.name, count(row.rows)] for row in names[names.patients > FEW].head(LISTED).itertuples()]
-    note = f"These are the commonest, among those that more than {FEW} patients have."
-    listing = Table(f"unmatched_{kind}", f"Unmatched {kind}", ["As written", "Rows"], rows, note)
-    return [text, Fold(f"Unmatched {kind}, by frequency", [listing])] if rows else [text]
