@@ -56,7 +56,12 @@ def stack(parts: Sequence[np.recarray]) -> np.recarray:
 
 def words(vocabulary: Sequence[str | None], positions: Array) -> pa.DictionaryArray:
     """Return the word at each position, as a column that stores each distinct word once."""
-    return pa.array(vocabulary, pa.string()).dictionary_encode().take(positions)
+    return looked_up(pa.array(vocabulary, pa.string()), positions)
+
+
+def looked_up(values: pa.Array, positions: Array) -> pa.DictionaryArray:
+    """Return the value at each position, in two bytes a row. A large hospital's labs would otherwise fill memory."""
+    return values.dictionary_encode().cast(pa.dictionary(pa.int16(), values.type)).take(positions)
 
 
 def repeated(text: str, size: int) -> pa.DictionaryArray:

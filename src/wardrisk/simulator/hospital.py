@@ -80,4 +80,6 @@ def simulate(settings: Simulator) -> Hospital:
         "microbiology": pull("microbiology", specimens.chart_cultures(rng, course), cdiff["microbiology"]),
     }
     opening_clock = settings.opening.hour * HOUR + settings.opening.minute
-    return Hospital(tables, pull("true_risks", *true_risks(course, infections, injuries, opening_clock)))
+    risks = pull("true_risks", *true_risks(course, infections, injuries, opening_clock))
+    pa.default_memory_pool().release_unused()  # the working copies, which would otherwise count against the next step
+    return Hospital(tables, risks)

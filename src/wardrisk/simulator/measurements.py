@@ -6,7 +6,7 @@ from scipy.special import expit
 
 from wardrisk.simulator.catalogue import CONDITIONS, MEASUREMENTS, Condition, Measurement, column
 from wardrisk.simulator.course import Course, Onsets, Periods, soon_after
-from wardrisk.simulator.draws import DAY, HOUR, Array, Random, chance, lognormal, rows, words
+from wardrisk.simulator.draws import DAY, HOUR, Array, Random, chance, lognormal, looked_up, rows, words
 from wardrisk.simulator.wards import at_clock_time
 
 # A score is a value in standard deviations of healthy people, whose middle 95% make the reference range.
@@ -52,8 +52,8 @@ def chart_measurements(rng: Random, course: Course, table: str) -> pa.Table:
         value=value,
         units=words([test.units or None for test in tests.values()], which),
         flag=words((None, "low", "high", "critical"), flag),
-        ref_low=column(tests.values(), "low").astype(float)[which],
-        ref_high=column(tests.values(), "high").astype(float)[which],
+        ref_low=looked_up(pa.array(column(tests.values(), "low"), pa.float64()), which),
+        ref_high=looked_up(pa.array(column(tests.values(), "high"), pa.float64()), which),
         result_time=time + turnaround,
     )
 
