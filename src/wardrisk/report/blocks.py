@@ -20,7 +20,14 @@ class Bullets:
 class Banner:
     label: str
     text: str
-    level: Literal["warning", "note"] = "warning"
+    level: Literal["warning", "note", "good", "bad"] = "warning"
+
+
+@dataclass(frozen=True)
+class Command:
+    """A command for the reader to copy."""
+
+    text: str
 
 
 @dataclass(frozen=True)
@@ -83,7 +90,7 @@ class Fold:
     blocks: Sequence["Block"]
 
 
-Block = str | Heading | Bullets | Banner | Tiles | Table | Figure | Chooser | Fold  # text is a paragraph
+Block = str | Heading | Bullets | Banner | Command | Tiles | Table | Figure | Chooser | Fold  # text is a paragraph
 
 
 @dataclass(frozen=True)
