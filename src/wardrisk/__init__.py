@@ -5,10 +5,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from wardrisk.api import load, run
     from wardrisk.models.logistic import L2LogisticRegression, logistic_path
     from wardrisk.models.network.classifier import BayesianNetworkClassifier
 
-__all__ = ["BayesianNetworkClassifier", "L2LogisticRegression", "logistic_path"]
+__all__ = ["BayesianNetworkClassifier", "L2LogisticRegression", "load", "logistic_path", "run"]
 
 # The libraries read these as they are imported, and by default call home, draw bars or log the user's lock files.
 os.environ.update(
@@ -24,12 +25,14 @@ os.environ.update(
 _HOMES = {
     "BayesianNetworkClassifier": "wardrisk.models.network.classifier",
     "L2LogisticRegression": "wardrisk.models.logistic",
+    "load": "wardrisk.api",
     "logistic_path": "wardrisk.models.logistic",
+    "run": "wardrisk.api",
 }
 
 
 def __getattr__(name: str) -> Any:
-    """Import an estimator on first use, so that the command line starts without scikit-learn."""
+    """Import each public name on first use, so that the command line starts without pandas or scikit-learn."""
     if name not in _HOMES:
         raise AttributeError(f"module 'wardrisk' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)
