@@ -98,6 +98,7 @@ def events_stop(extract, rng):
         (faults.one_units_microbiology_outage, "cdiff", 0),
         (faults.one_units_microbiology_outage, "cdiff_daily", 1),
         (coding_outage, "pressure_ulcer_discharges", 0),
+        (coding_outage, "pressure_ulcer", 1),
         (events_stop, "sepsis study.outcome.events=[death]", 0),
     ],
 )
@@ -140,6 +141,14 @@ def test_a_unit_that_never_tests_is_in_a_gap_throughout():
 
     assert gaps_in_words(gaps, study_named("cdiff")) == ["No tests for the outcome on Medicine 1 at any time"]
     assert "Medicine 1" not in set(cohort.unit)
+
+
+def test_an_export_of_positive_tests_alone_is_not_judged_unit_by_unit():
+    extract = two_years().with_fault(faults.outage, tables=["microbiology"], start=T("2020-01-01"), unit="Medicine 1")
+    tests = extract.tables["microbiology"]
+    extract.change("microbiology", tests.test.str.contains("diff"), result="Positive")
+
+    assert prepared(extract, "cdiff")[2].empty
 
 
 def test_shifted_dates_show_no_gaps_and_a_site_can_vouch_for_a_silence():

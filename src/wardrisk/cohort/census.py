@@ -5,11 +5,11 @@ from datetime import datetime
 import pandas as pd
 
 from wardrisk.cohort.eligibility import add_stays
+from wardrisk.cohort.eligibility_rules import exclusions_of, judge_candidates
 from wardrisk.cohort.exclusion import Exclusion
 from wardrisk.cohort.index_times import current_index_time
 from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.cohort.places import placed
-from wardrisk.cohort.rules import exclusions_of, judge_candidates
 from wardrisk.database import Connection, literal
 from wardrisk.settings.study import Study
 

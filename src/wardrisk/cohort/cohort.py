@@ -6,11 +6,11 @@ import pandas as pd
 
 from wardrisk.cohort.coverage.unwatched import gap_exclusions
 from wardrisk.cohort.eligibility import add_index_rows, add_stays
+from wardrisk.cohort.eligibility_rules import exclusions_of, judge_candidates, unmatched_names
 from wardrisk.cohort.exclusion import Exclusion
 from wardrisk.cohort.index_times import every_index_time
 from wardrisk.cohort.labels import label, shuffled
 from wardrisk.cohort.outcomes import outcome_of
-from wardrisk.cohort.rules import exclusions_of, judge_candidates, unmatched_names
 from wardrisk.database import Connection
 from wardrisk.settings.study import Study
 from wardrisk.sources.schema import SAME_ORDER
@@ -59,7 +59,8 @@ def select_cohort(
 
 def check_records(db: Connection, study: Study) -> list[str]:
     """Stop if the records cannot give the outcome, and return warnings about settings that match nothing in them."""
-    return outcome_of(study).check_records(db) + unmatched_names(db, study)
+    unused_round = ["study.round has no effect without study.daily=true."] if study.round and not study.daily else []
+    return outcome_of(study).check_records(db) + unmatched_names(db, study) + unused_round
 
 
 def _attrition(db: Connection, study: Study, exclusions: list[Exclusion]) -> pd.DataFrame:

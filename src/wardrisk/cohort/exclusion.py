@@ -7,7 +7,7 @@ from typing import NamedTuple
 class Exclusion(NamedTuple):
     rule: str  # how the attrition table words it
     status: str  # how the ward's list words it
-    condition: str  # SQL over the table `candidates`, true of the rows that it removes
+    condition: str  # SQL over the view `candidates`, true of the rows that it removes
     hindsight: bool = False  # it rests on something that was not known at the index time
 
 

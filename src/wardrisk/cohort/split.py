@@ -17,13 +17,13 @@ class SplitSummary:
     in_words: str
     cut: str | None = None
     cases: int = 0  # in the whole cohort
-    no_part: dict[str, int] = field(default_factory=dict)  # reason -> admissions
+    no_part: dict[str, int] = field(default_factory=dict)  # reason -> stays used for neither training nor validation
 
 
 def split_cohort(
     cohort: pd.DataFrame, split: SplitSettings, extract_end: datetime | None, outcome_delay: timedelta = timedelta(0)
 ) -> tuple[pd.DataFrame, SplitSummary]:
-    """Give rows a `part`, leaving out those that get none. `extract_end` is None where the dates are not true."""
+    """Mark rows `train` or `validation`, and leave out the rest. `extract_end` is None where the dates are not true."""
     stays = cohort.drop_duplicates("admission_id").set_index("admission_id")
     if split.cut and (split.by == SplitBy.patient or not extract_end):
         raise InputError("study.split.cut needs true dates and study.split.by=time. Set study.split.cut=null.")
@@ -59,7 +59,7 @@ def _by_time(stays: pd.DataFrame, split: SplitSettings) -> tuple[pd.Series, Spli
         cut = stays.admit_time.quantile(1 - split.validation_share, interpolation="lower").normalize()
     parts = _parts(stays.admit_time >= cut).where((stays.discharge_time < cut) | (stays.admit_time >= cut))
     day = f"{cut:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
-    words = f"By time: training stays ended before {day}, and validation stays began from then on."
+    words = f"The stays were split by time. Training stays ended before {day}, and validation stays began from then on."
     return parts, SplitSummary("time", words, cut.isoformat())
 
 
@@ -67,8 +67,8 @@ def _by_period(stays: pd.DataFrame, split: SplitSettings) -> tuple[pd.Series, Sp
     from_here_on = stays.period.value_counts(normalize=True).sort_index(ascending=False).cumsum().iloc[:-1]
     first = int((from_here_on - split.validation_share).abs().idxmin())
     words = (
-        "By the only order in time that the source gives (its month or year), since its dates are shifted or "
-        f"missing: {stays.period.min()} to {first - 1} train, and {first} to {stays.period.max()} validate."
+        "The stays were split by the month or year that the source gives, because its dates are shifted or missing. "
+        f"{stays.period.min()} to {first - 1} are for training, and {first} to {stays.period.max()} for validation."
     )
     return _parts(stays.period >= first), SplitSummary("period", words, str(first))
 
@@ -76,8 +76,8 @@ def _by_period(stays: pd.DataFrame, split: SplitSettings) -> tuple[pd.Series, Sp
 def _by_patient(stays: pd.DataFrame, split: SplitSettings) -> tuple[pd.Series, SplitSummary]:
     patients = np.random.default_rng(split.seed).permutation(sorted(set(stays.patient_id)))
     validating = stays.patient_id.isin(patients[: round(len(patients) * split.validation_share)].tolist())
-    reason = "as asked" if split.by == SplitBy.patient else "since the source gives no order in time"
-    words = f"By patient at random, {reason}. This does not show how the model holds up over time."
+    reason = "as asked" if split.by == SplitBy.patient else "because the source has no real dates"
+    words = f"Patients were split at random, {reason}. This does not show how the model holds up over time."
     return _parts(validating), SplitSummary("patient", words)
 
 

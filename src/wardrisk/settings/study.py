@@ -62,10 +62,10 @@ class Outcome:
 
 @dataclass
 class SplitSettings:
-    by: SplitBy = SplitBy.time  # falls back on patient where the source gives no order in time
+    by: SplitBy = SplitBy.time  # patients are split at random if the source has no order in time
     validation_share: Share = 0.33
     cut: str | None = None  # a date, in place of the share
-    edge: str = "30d"  # admissions this near the extract's end get no part
+    edge: str = "30d"  # admissions this near the extract's end are used for neither training nor validation
     seed: Seed = 0
 
     def __post_init__(self) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from wardrisk.cohort.outcomes import outcome_of
+from wardrisk.database import Connection
 from wardrisk.errors import InputError
 from wardrisk.settings.study import Study
 from wardrisk.sources.schema import COLUMNS
@@ -52,6 +53,13 @@ def outcome_feed(study: Study) -> Feed:
     if outcome.records_negatives:
         return Feed(OUTCOME_TESTING, outcome.testing, by_unit=True, on_every_unit=True, other_tests=outcome.other_tests)
     return Feed(OUTCOME_TESTING, outcome.testing, cases_only=True)
+
+
+def as_exported(db: Connection, feed: Feed) -> Feed:
+    """Some sites export only their positive tests, and those must be judged as cases, not as testing."""
+    if feed.on_every_unit and db.sql(f"SELECT avg(positive::INTEGER) > 0.5 FROM ({feed.records})").fetchall()[0][0]:
+        return Feed(feed.name, feed.records, cases_only=True)
+    return feed
 
 
 def feeds_of(study: Study, tables: Iterable[str]) -> list[Feed]:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from wardrisk.cohort.coverage.feeds import Feed, feed_in_words
+from wardrisk.cohort.coverage.feed_records import FeedRecords
+from wardrisk.cohort.coverage.feeds import Feed, as_exported, feed_in_words
 from wardrisk.cohort.coverage.occupancy import HOUR, Clock, Occupancy, Visits
-from wardrisk.cohort.coverage.records import Records
 from wardrisk.cohort.coverage.silences import BEYOND_CHANCE, Habit, Series, learn_habit, quiet_stretches
 from wardrisk.database import Connection, literal
 from wardrisk.settings.study import Study
@@ -55,7 +55,8 @@ def find_gaps(db: Connection, feeds: Iterable[Feed], since: datetime, until: dat
         return no_gaps()
     occupancy, rows = Occupancy(db, clock), []
     for feed in feeds:
-        for unit, (steps, expected, seen, partial) in _feed_gaps(db, Records.read(db, feed, occupancy)):
+        records = FeedRecords.read(db, as_exported(db, feed), occupancy)
+        for unit, (steps, expected, seen, partial) in _feed_gaps(db, records):
             start, end = clock.time(steps.start - 1), clock.time(steps.stop + 1)
             edges = steps.start == 0, steps.stop == clock.size
             rows.append((feed.name, unit, start, end, *edges, partial, round(expected, 1), seen))
@@ -78,7 +79,7 @@ def gaps_in_words(gaps: pd.DataFrame, study: Study) -> list[str]:
     return sentences
 
 
-def _feed_gaps(db: Connection, records: Records) -> Iterator[tuple[str | None, Silence]]:
+def _feed_gaps(db: Connection, records: FeedRecords) -> Iterator[tuple[str | None, Silence]]:
     occupancy, feed = records.occupancy, records.feed
     series = records.series(occupancy.beds)
     stretches, habit = quiet_stretches(series)
@@ -110,7 +111,7 @@ def _feed_gaps(db: Connection, records: Records) -> Iterator[tuple[str | None, S
 class _Judge:
     """Decides which of a feed's quiet stretches are gaps."""
 
-    def __init__(self, records: Records, series: Series, habit: Habit) -> None:
+    def __init__(self, records: FeedRecords, series: Series, habit: Habit) -> None:
         self.feed, self.clock = records.feed, records.occupancy.clock
         self.chances = max(len(records.time), 1)  # a silence could have begun after any record
         # Some patients have no records for reasons of their own, so one patient's silence can only say so much.
@@ -152,13 +153,15 @@ class _Judge:
         return np.interp(visits.end, steps, so_far) - np.interp(visits.start, steps, so_far)
 
 
-def _lost_tests(db: Connection, records: Records, every: Series, live: np.ndarray, judge: _Judge) -> Iterator[Silence]:
+def _lost_tests(
+    db: Connection, records: FeedRecords, every: Series, live: np.ndarray, judge: _Judge
+) -> Iterator[Silence]:
     """Find where one of the outcome's tests stops and no counted test takes over its work, as when it is renamed."""
     feed, occupancy = records.feed, records.occupancy
     tests = db.sql(f"SELECT test FROM ({feed.records}) GROUP BY test HAVING count(*) >= {BEYOND_CHANCE} ORDER BY test")
     for (test,) in tests.fetchall():
         one = replace(feed, records=f"FROM ({feed.records}) WHERE test = {literal(test)}")
-        series = Records.read(db, one, occupancy).series(occupancy.beds * live)
+        series = FeedRecords.read(db, one, occupancy).series(occupancy.beds * live)
         series = replace(series, counts=series.counts * live)
         stretches, habit = quiet_stretches(series)
         for steps, lost, _, _ in judge.silences(stretches, series, habit, occupancy.stays):

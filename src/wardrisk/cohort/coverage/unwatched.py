@@ -9,6 +9,7 @@ from wardrisk.cohort.coverage.feeds import OUTCOME_TESTING, feed_in_words, feeds
 from wardrisk.cohort.coverage.gaps import find_gaps, gaps_in_words, no_gaps
 from wardrisk.cohort.exclusion import Exclusion
 from wardrisk.cohort.outcomes import outcome_of
+from wardrisk.cohort.outcomes.codes import CODED_ON_ARRIVAL
 from wardrisk.database import Connection, literal
 from wardrisk.errors import InputError
 from wardrisk.settings.study import Study
@@ -47,8 +48,10 @@ def study_gaps(
     if provenance.calendar != "true" or since is None:
         return no_gaps()
     outcome = outcome_of(study)
-    # Where the outcome's own table serves nothing else, its testing says all that there is to say.
-    wanted = {*tables, *(set(outcome.tables) - {outcome.table})} & set(provenance.tables) - {"admissions"}
+    wanted = {*tables, *outcome.tables[1:], *["diagnoses"] * _reads_own_codes(study)}
+    if outcome.records_negatives:  # other organisms' tests say nothing of this one's
+        wanted -= {outcome.table}
+    wanted = wanted & set(provenance.tables) - {"admissions"}
     return find_gaps(db, feeds_of(study, wanted), since, now or until)
 
 
@@ -63,8 +66,8 @@ def gap_exclusions(db: Connection, study: Study, gaps: pd.DataFrame) -> list[Exc
     for feed in sorted(set(gaps.feed), key=lambda feed: (feed != OUTCOME_TESTING, feed)):
         if feed == OUTCOME_TESTING:  # the whole stay goes, case or not
             touched = "true"
-        elif feed == "diagnoses":  # a stay's own codes are features only in hindsight
-            touched = "discharged_in_it" if study.retrospective else None
+        elif feed == "diagnoses":
+            touched = "discharged_in_it" if _reads_own_codes(study) else None
         else:
             touched = "since IS NOT NULL" if study.retrospective else "since <= candidates.index_time"
         if touched:
@@ -74,6 +77,12 @@ def gap_exclusions(db: Connection, study: Study, gaps: pd.DataFrame) -> list[Exc
             """
             exclusions.append(Exclusion(f"{IN_A_GAP} {feed_in_words(feed, study)}", "", condition))
     return exclusions
+
+
+def _reads_own_codes(study: Study) -> bool:
+    """Whether a stay's discharge codes, where they are not its outcome, can exclude it or be its features."""
+    outcome = outcome_of(study)
+    return outcome.dated and (study.retrospective or CODED_ON_ARRIVAL in outcome.exclusions)
 
 
 def report_gaps(gaps: pd.DataFrame, attrition: pd.DataFrame, study: Study) -> str | None:
@@ -90,4 +99,4 @@ def report_gaps(gaps: pd.DataFrame, attrition: pd.DataFrame, study: Study) -> st
             "Restore the records, set study.start to a date after the gaps, or remove the feature groups that need "
             f"them. If no record is missing, set study.ignore_gaps=[{','.join(gaps.feed.unique())}]."
         )
-    return f"The records have gaps. The rows that they touch leave the study, as the attrition shows:{listed}"
+    return f"The records have gaps. Any rows that they touch leave the study, as the attrition shows:{listed}"

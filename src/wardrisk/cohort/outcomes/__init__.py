@@ -22,7 +22,9 @@ class OutcomeKind(ABC):
     keys: ClassVar[tuple[str, ...]]  # the keys of `study.outcome` that define it; the first is required
     noun: ClassVar[str]  # one case's record, as in "a positive test"
     dated: ClassVar[bool] = True
-    records_negatives: ClassVar[bool] = False  # `testing` also holds the tests that found nothing
+    records_negatives: ClassVar[bool] = (
+        False  # `testing` also holds tests that found nothing, and says which are `positive`
+    )
 
     def __init__(self, study: Study) -> None:
         self.study, self.settings = study, study.outcome
@@ -58,7 +60,7 @@ class OutcomeKind(ABC):
 
     @property
     def tables(self) -> tuple[str, ...]:
-        """The tables that decide a patient's label or status, where the source has them."""
+        """The tables that decide a patient's label or status, where the source has them. `table` comes first."""
         return (self.table,)
 
     @property

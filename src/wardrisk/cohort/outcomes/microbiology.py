@@ -42,8 +42,8 @@ class PositiveTest(OutcomeKind):
     @property
     def definition(self) -> str:
         last = " The last test of a specimen decides." if self.settings.last_test_decides else ""
-        organism = self.settings.organism[0]
-        return f"A positive test for {organism}, dated by its collection; a screen alone does not count.{last}"
+        positive = f'A positive test for the organism "{self.settings.organism[0]}"'
+        return f"{positive}, dated by its collection. A screen alone does not count.{last}"
 
     @property
     def sign_in_words(self) -> str:
@@ -51,7 +51,10 @@ class PositiveTest(OutcomeKind):
 
     @property
     def testing(self) -> str:
-        return f"SELECT admission_id, time, known_at, test FROM microbiology SEMI JOIN {COUNTED} USING (test, result)"
+        return f"""
+            SELECT admission_id, time, known_at, test, reading = 'positive' AS positive
+            FROM microbiology JOIN {COUNTED} USING (test, result)
+        """
 
     @property
     def other_tests(self) -> str:

@@ -22,7 +22,7 @@ RECORDS = """
 
 
 @dataclass(frozen=True)
-class Records:
+class FeedRecords:
     feed: Feed
     occupancy: Occupancy
     stay: np.ndarray

@@ -12,7 +12,7 @@ from wardrisk.settings.duration import duration, in_words, moment
 from wardrisk.settings.study import Anchor, Study
 
 CANDIDATES = """
-    CREATE OR REPLACE TABLE candidates AS
+    CREATE OR REPLACE VIEW candidates AS
     WITH latest_episodes AS (
         SELECT t.admission_id, index_time, max(anchor_time) AS reached_icu
         FROM times t JOIN icu_episodes e ON e.admission_id = t.admission_id AND anchor_time <= index_time GROUP BY ALL
@@ -31,7 +31,7 @@ def judge_candidates(db: Connection, times: str, exclusions: list[Exclusion], no
         CREATE OR REPLACE TABLE judged AS
         SELECT admission_id, index_time, CASE {cases} END AS exclusion FROM candidates
     """)
-    db.execute("DROP TABLE times; DROP TABLE candidates")
+    db.execute("DROP VIEW candidates; DROP TABLE times")
 
 
 def exclusions_of(study: Study, now: datetime | None = None) -> list[Exclusion]:
