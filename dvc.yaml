@@ -21,6 +21,7 @@ stages:
       outs:
         - data/${key}/tables: &kept {persist: true}
         - data/${key}/true_risks.parquet: *kept
+        - data/${key}/snapshot: *kept
   cohort:
     foreach: ${studies}
     do:
@@ -35,6 +36,7 @@ stages:
         - data/${key}/split.parquet: *kept
         - data/${key}/split.json: *kept
         - data/${key}/vocabulary: *kept
+        - data/${key}/microbiology_readings.csv: *kept
   features:
     foreach: ${studies}
     do:

@@ -1,6 +1,6 @@
 """Reads one simulated hospital from CSV files and from PostgreSQL, which this starts on loopback.
 
-    python benchmarks/database.py --rows 50_000_000
+Usage: python -m benchmarks.database [--rows 50_000_000]
 """
 
 import sys
@@ -8,11 +8,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import duckdb
-from timing import show, wardrisk, whole_command
-
-sys.path.append(str(Path(__file__).parents[1]))
-from tests.postgres import load_csv, postgres_server
+from benchmarks.timing import show, wardrisk, whole_command
+from tests.postgres import load_folder, postgres_server
 
 ROWS_AN_ADMISSION = 120
 CLEAN = """
@@ -26,13 +23,9 @@ write_tables(FileSource(name="tables", path=sys.argv[1]), Path(sys.argv[2]))
 
 def main(rows):
     with TemporaryDirectory() as scratch, postgres_server() as url:
-        extract, counted = Path(scratch, "extract"), 0
+        extract = Path(scratch, "extract")
         wardrisk("simulate", f"out={extract}", f"source.admissions={rows // ROWS_AN_ADMISSION}", cwd=scratch)
-        for path in sorted(extract.glob("*.csv")):
-            table = duckdb.read_csv(path, sample_size=200_000)
-            types = (str(kind).replace("DOUBLE", "FLOAT") for kind in table.types)
-            load_csv(url, path.stem, path, dict(zip(table.columns, types, strict=True)))
-            counted += len(table)
+        counted = load_folder(url, extract)
 
         results, written = [], []
         for name, path in {"CSV": extract, "PostgreSQL": url}.items():

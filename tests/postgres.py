@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import duckdb
 import psycopg2
 
 from tests.workspace import free_port
@@ -42,11 +43,17 @@ def execute(url, statements):
         cursor.execute(statements)
 
 
-def load_csv(url, table, path, types):
-    """Make a table of a CSV file's rows. `types` gives each column's SQL type."""
-    columns = ", ".join(f'"{name}" {kind}' for name, kind in types.items())
+def load_folder(url, folder, schema="public"):
+    """Make a table of each CSV file, typed as a warehouse would type it, and count the rows."""
+    rows = 0
     with closing(psycopg2.connect(url)) as connection, connection, connection.cursor() as cursor:
-        cursor.execute(f"CREATE TABLE {table} ({columns})")
-        with path.open("rb") as file:
-            cursor.copy_expert(f"COPY {table} FROM STDIN WITH (FORMAT csv, HEADER, FREEZE)", file, 1 << 20)
-        cursor.execute(f"ANALYZE {table}")
+        cursor.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}; SET search_path = {schema}")
+        for path in sorted(folder.glob("*.csv")):
+            typed = duckdb.read_csv(path, header=True, sample_size=500_000)
+            columns = (f'"{name}" {kind}' for name, kind in zip(typed.columns, typed.types, strict=True))
+            cursor.execute(f"CREATE TABLE {path.stem} ({', '.join(columns).replace('DOUBLE', 'FLOAT')})")
+            with path.open("rb") as file:
+                cursor.copy_expert(f"COPY {path.stem} FROM STDIN WITH (FORMAT csv, HEADER, FREEZE)", file, 1 << 20)
+            rows += cursor.rowcount
+        cursor.execute("ANALYZE")
+    return rows

@@ -18,6 +18,7 @@ class Outputs:
 
         data = workspace / "data" / study
         self.tables = data / "tables"
+        self.snapshot = data / "snapshot"  # of a database
         self.true_risks = data / "true_risks.parquet"
         self.vocabulary = data / "vocabulary"
         self.wordings_draft = data / "wordings_to_confirm.csv"

@@ -1,14 +1,9 @@
 """Two clones that share a real MLflow server on PostgreSQL, Optuna's storage and a DVC remote."""
 
-import os
-import shutil
-import subprocess
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
 import pytest
 import sqlalchemy
 
+from tests.postgres import postgres_server
 from tests.workspace import SMALL, Workspace, free_port
 
 pytestmark = pytest.mark.slow
@@ -17,21 +12,8 @@ STUDY = "study=pressure_ulcer"
 
 @pytest.fixture(scope="module")
 def postgres():
-    found = [*Path("/usr/lib/postgresql").glob("*/bin/initdb"), shutil.which("initdb")][0]
-    assert found, "These tests need PostgreSQL's initdb and pg_ctl."
-    user, port = "postgres" if os.geteuid() == 0 else None, free_port()  # PostgreSQL refuses to run as root
-
-    with TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-
-        def run(program, *words):
-            subprocess.run([Path(found).with_name(program), "-D", "data", *words], user=user, cwd=folder, check=True)
-
-        run("initdb", "--auth=trust", "--username=team", "--encoding=UTF8")
-        run("pg_ctl", "start", "--wait", "--log=log", "-o", f"-h 127.0.0.1 -p {port} -k {folder}")
-        yield f"postgresql+psycopg2://team@127.0.0.1:{port}/postgres"
-        run("pg_ctl", "stop", "--mode=immediate")
+    with postgres_server() as url:
+        yield url.replace("postgresql:", "postgresql+psycopg2:")
 
 
 @pytest.fixture(scope="module")

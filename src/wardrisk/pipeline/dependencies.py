@@ -14,6 +14,7 @@ from wardrisk.errors import InputError
 from wardrisk.files import read_json, replacing, write_json
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.code import stage_code
+from wardrisk.settings.database_url import is_database_url
 from wardrisk.settings.settings import Settings
 
 STAGES = ("tables", "cohort", "features", "tune", "train", "report")
@@ -29,6 +30,8 @@ def dependencies_of(outputs: Outputs, settings: Settings) -> Dependencies:
     everything = described(settings)
     study, recipes = everything["study"], everything["models"]
     source = _without(everything["source"], "path")  # files count by their content, wherever they are
+    if is_database_url(path := everything["source"].get("path", "")):
+        source["path"] = path
     cohort = _without(study, *AFTER_THE_COHORT)
     vocabulary = _vocabulary_files(settings)
     stages: Dependencies = {

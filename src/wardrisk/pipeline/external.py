@@ -1,5 +1,6 @@
 """The pipeline's stages on other records, with a stored model in place of tuning and training."""
 
+import shutil
 from dataclasses import replace
 
 import pandas as pd
@@ -27,6 +28,7 @@ def validate_externally(
 ) -> tuple[Rows, dict[str, float], bool]:
     """Write a study's outputs and report. Return the rows, the model's metrics, and whether the data is synthetic."""
     facts = stored.facts
+    shutil.rmtree(outputs.snapshot, ignore_errors=True)  # a database is read afresh
     tables.run(outputs, settings)
     provenance = read_provenance(outputs.tables)
     require_suitable(stored, provenance)

@@ -17,6 +17,7 @@ from wardrisk.pipeline.params import INHERITED, PARAMS, SavedStudy, save_studies
 from wardrisk.pipeline.versions import file_md5, lock_entries, locked
 from wardrisk.pipeline.workspace import holding
 from wardrisk.settings.settings import Settings
+from wardrisk.sources.databases.snapshots import holds_snapshot
 from wardrisk.terminal import console
 
 LOCK, LAST_LOCK = Path("dvc.lock"), Path(".wardrisk", "dvc.lock.last")
@@ -44,11 +45,14 @@ def reproduce(outputs: Outputs, settings: Settings, saved: SavedStudy, until: st
 
 def run_stage(stage: str, outputs: Outputs) -> None:
     """Run one stage, with the settings that `configure` wrote."""
-    if stage == "tables" and (other := _copy_tables_of_another_study(outputs)):
+    settings = read_typed(outputs.settings, Settings)
+    # A study's own snapshot of a database comes before another study's, which may have been taken on another day.
+    may_share = stage == "tables" and not holds_snapshot(outputs.snapshot, settings.source)
+    if may_share and (other := _copy_tables_of_another_study(outputs)):
         console.print(f"{outputs.study}: the tables are those already cleaned for {other}")
         return
     print(f"{outputs.study}: {stage}", flush=True)
-    import_module(f"wardrisk.pipeline.stages.{stage}").run(outputs, read_typed(outputs.settings, Settings))
+    import_module(f"wardrisk.pipeline.stages.{stage}").run(outputs, settings)
 
 
 class EarlierFiles:

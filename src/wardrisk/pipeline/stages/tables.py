@@ -21,5 +21,5 @@ def run(outputs: Outputs, settings: Settings) -> None:
         hospital = simulate(settings.source)
         given, true_risks = hospital.tables, hospital.true_risks.select(NO_TRUE_RISKS.names).cast(NO_TRUE_RISKS)
     with replacing(outputs.tables) as tables, replacing(outputs.true_risks) as risks:
-        write_tables(kept_copy(settings.source, outputs.tables.with_name("snapshot")), tables, given=given)
+        write_tables(kept_copy(settings.source, outputs.snapshot), tables, given=given)
         pq.write_table(true_risks, risks)

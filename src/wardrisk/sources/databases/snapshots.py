@@ -43,14 +43,23 @@ def kept_copy(source: Source, folder: Path) -> Source:
         with replacing(folder) as scratch:
             write_json(scratch / DESCRIPTION, {})
         return source
-    asked = {key: getattr(source, key) for key in ("path", "schemas", "snapshot", "name", "columns", "decimal")}
-    if (folder / DESCRIPTION).exists() and read_json(folder / DESCRIPTION) == asked:
+    if holds_snapshot(folder, source):
         console.print(f"Using the snapshot in {folder}. To read the database again, set a new source.snapshot=LABEL.")
     else:
         with replacing(folder) as scratch:
             fresh_copy(source, scratch)
-            write_json(scratch / DESCRIPTION, asked)
+            write_json(scratch / DESCRIPTION, _description(source))
     return _reading(source, folder)
+
+
+def holds_snapshot(folder: Path, source: Source) -> bool:
+    """Whether `folder` holds the copy of a database that the settings ask for."""
+    return (folder / DESCRIPTION).exists() and read_json(folder / DESCRIPTION) == _description(source)
+
+
+def _description(source: Source) -> dict[str, object]:
+    """The settings that decide what is copied."""
+    return {key: getattr(source, key, None) for key in ("path", "schemas", "snapshot", "name", "columns", "decimal")}
 
 
 def _reading(source: FileSource, folder: Path) -> FileSource:
