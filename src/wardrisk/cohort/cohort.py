@@ -3,6 +3,7 @@
 from datetime import datetime
 
 import pandas as pd
+import pyarrow as pa
 
 from wardrisk.cohort.coverage.unwatched import gap_exclusions
 from wardrisk.cohort.eligibility import add_index_rows, add_stays
@@ -53,7 +54,9 @@ def select_cohort(
     judge_candidates(db, every_index_time(study, now), exclusions, now)
     add_index_rows(db, "SELECT admission_id, index_time FROM judged WHERE exclusion IS NULL")
     query = COHORT.format(label=label(study), suspected=SUSPECTED)
-    cohort = db.execute(query, {"treatment": study.outcome.treatment}).df()
+    # By way of Arrow, the text of millions of rows never becomes Python objects.
+    rows = db.sql(query, params={"treatment": study.outcome.treatment}).to_arrow_table()
+    cohort = rows.to_pandas(types_mapper={pa.int32(): pd.Int32Dtype()}.get)
     return shuffled(cohort, study.split.seed) if study.shuffle_outcomes else cohort, _attrition(db, study, exclusions)
 
 

@@ -45,7 +45,8 @@ STAYS = """
 """
 INDEX_ROWS = """
     CREATE OR REPLACE TABLE index_rows AS
-    SELECT (row_number() OVER (ORDER BY admission_id, index_time) - 1)::INTEGER AS row, *
+    SELECT (row_number() OVER (ORDER BY admission_id, index_time) - 1)::INTEGER AS row,
+           * EXCLUDE (outcome_known_at, early_sign, sign_on_admission, early_sign_known_at, coded_undetermined)
     FROM (SELECT admission_id, index_time, unit FROM ({placed})) JOIN stays USING (admission_id)
 """
 

@@ -27,7 +27,7 @@ SPELLS = f"""
         FROM (SELECT DISTINCT unit FROM locations)
     )
     SELECT admission_id, unit, bed, icu, start_time, coalesce(end_time, 'infinity') AS until,
-           named_as_trip AND NOT icu AS trip
+           named_as_trip AND NOT icu AS trip, row_number() OVER (ORDER BY start_time, unit, bed, icu, until) AS spell
     FROM locations JOIN units USING (unit)
 """
 ICU_EPISODES = f"""
@@ -82,10 +82,9 @@ def placed(times: str, at: str = "index_time") -> str:
                    bool_or(icu AND until > {at}) AS in_icu_bed, bool_or(icu AND until = {at}) AS just_left_icu,
                    max({{
                        'is_own': NOT trip OR start_time < {at} - {LONGEST_TRIP} AND until > {at},
-                       'is_current': until > {at}, 'last_there': least(until, {at}), 'since': start_time,
-                       'unit': unit, 'bed': bed, 'icu': icu, 'until': until
-                   }}) AS own
+                       'is_current': until > {at}, 'last_there': least(until, {at}), 'spell': spell
+                   }}).spell AS spell
             FROM ({times}) t LEFT JOIN spells s ON s.admission_id = t.admission_id AND start_time <= {at}
             GROUP BY t.admission_id, index_time
-        )
+        ) LEFT JOIN (SELECT spell, unit, bed, icu, until FROM spells) own USING (spell)
     """
