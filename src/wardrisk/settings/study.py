@@ -161,7 +161,7 @@ def _clock_time(value: object) -> str:
 
 
 def _texts(value: object, key: str) -> list[str]:
-    texts = value if isinstance(value, list) else [value]
+    texts: list[Any] = value if isinstance(value, list) else [value]
     for text in texts:
         if not isinstance(text, str) or not text.strip():
             raise InputError(f"{key} holds {text!r}, which is not text. Put each entry in quotes.")

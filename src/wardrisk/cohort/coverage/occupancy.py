@@ -96,7 +96,7 @@ class Occupancy:
                    {first_day_ends} AS first_day_ends
             FROM watched_stays ORDER BY stay
         """).fetchnumpy()
-        self.stays = Visits(**stays)  # type: ignore[arg-type]
+        self.stays = Visits(**stays)
         self.beds = self.stays.beds(clock)
 
         add_spells(db)

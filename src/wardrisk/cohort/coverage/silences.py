@@ -49,7 +49,7 @@ def quiet_stretches(series: Series) -> tuple[list[slice], Habit]:
     for _ in range(3):  # each round learns the rate from the steps that the last one left live
         habit = learn_habit(series, live)
         weights = (SLOW - DEAD) * habit.expected - counts * log(SLOW / DEAD)
-        stretches = sorted(_out_to_the_nearest_records(run, counts) for run in heaviest_runs(weights, WORTH_A_LOOK))
+        stretches = [_out_to_the_nearest_records(run, counts) for run in heaviest_runs(weights, WORTH_A_LOOK)]
         left_live = np.ones(len(counts), dtype=bool)
         for stretch in stretches:
             left_live[stretch] = False

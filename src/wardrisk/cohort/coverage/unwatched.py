@@ -67,10 +67,10 @@ def gap_exclusions(db: Connection, study: Study, gaps: pd.DataFrame) -> list[Exc
         if feed == OUTCOME_TESTING:  # the whole stay goes, case or not
             touched = "true"
         elif feed == "diagnoses":
-            touched = "discharged_in_it" if _reads_own_codes(study) else None
+            touched = "discharged_in_it" if _reads_own_codes(study) else "false"
         else:
             touched = "since IS NOT NULL" if study.retrospective else "since <= candidates.index_time"
-        if touched:
+        if touched != "false":
             condition = f"""
                 EXISTS (SELECT 1 FROM stays_in_gaps g
                         WHERE g.admission_id = candidates.admission_id AND feed = {literal(feed)} AND {touched})

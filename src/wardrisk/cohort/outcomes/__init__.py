@@ -130,7 +130,7 @@ def outcome_kinds() -> dict[str, type[OutcomeKind]]:
     """Each kind of outcome, by the name of its module."""
     for module in iter_modules(__path__):
         import_module(f"{__name__}.{module.name}")
-    return {kind.__module__.rpartition(".")[2]: kind for kind in OutcomeKind.__subclasses__()}  # type: ignore[type-abstract]
+    return {kind.__module__.rpartition(".")[2]: kind for kind in OutcomeKind.__subclasses__()}
 
 
 def outcome_of(study: Study) -> OutcomeKind:
