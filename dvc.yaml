@@ -33,10 +33,10 @@ stages:
         - data/${key}/cohort.parquet: *kept
         - data/${key}/attrition.csv: *kept
         - data/${key}/gaps.parquet: *kept
+        - data/${key}/microbiology_readings.csv: *kept
         - data/${key}/split.parquet: *kept
         - data/${key}/split.json: *kept
         - data/${key}/vocabulary: *kept
-        - data/${key}/microbiology_readings.csv: *kept
   features:
     foreach: ${studies}
     do:
@@ -88,6 +88,10 @@ stages:
       outs:
         - reports/${key}/index.html: *kept
         - reports/${key}/figures: *kept
+      plots:
+        - reports/${key}/plots/roc: {persist: true, x: false_positive_rate, y: sensitivity, template: simple}
+        - reports/${key}/plots/calibration: {persist: true, x: predicted_risk, y: observed_risk, template: simple}
+        - reports/${key}/plots/tuning: {persist: true, x: trial, y: cv_log_loss, template: scatter}
   track:
     foreach: ${studies}
     do:

@@ -41,3 +41,4 @@ class Outputs:
         self.report = self.reports / "index.html"
         self.monitor_page = self.reports / "monitor.html"
         self.figures = self.reports / "figures"
+        self.plots = self.reports / "plots"

@@ -17,6 +17,8 @@ from wardrisk.training.summary import Training
 
 if TYPE_CHECKING:
     from wardrisk.tracking.registry import Registry
+    from wardrisk.ward.gate import Verdict
+    from wardrisk.ward.stored import StoredModel
 
 
 @dataclass
@@ -41,7 +43,7 @@ def main(arguments: list[str]) -> None:
 
 def promote(outputs: Outputs, options: Options) -> None:
     from wardrisk.tracking.registry import Registry
-    from wardrisk.ward.gate import judge_challenger, judge_version
+    from wardrisk.ward.gate import judge_rollback
 
     registry = Registry(outputs)
     version = None if options.version is None else registry.version(options.version)
@@ -53,29 +55,47 @@ def promote(outputs: Outputs, options: Options) -> None:
         return
 
     rival = registry.load(champion.run_id) if champion else None
-    rival = None if rival and rival.facts.study.unusable_because else rival  # made champion in the UI
-    if version:
-        verdict = judge_version(challenger.facts, rival.facts if rival else None, version.was_champion)
+    rival = None if rival and rival.facts.study.unusable_because else rival  # it was made champion in the UI
+    is_rollback = version is not None and version.was_champion
+    if is_rollback:
+        verdict = judge_rollback(challenger.facts, rival.facts if rival else None)
     else:
-        verdict = judge_challenger(challenger, rival, outputs, data_hashes(outputs).get("split"))
+        verdict = _judged(registry, outputs, run_id, challenger, rival)
     for finding in verdict.findings:
         console.print(f"  {finding}")
     objections = "".join(f"\n  {objection}" for objection in verdict.objections)
     if objections and not options.force:
-        raise Refused(f"{name} was not promoted:{objections}\nforce=true overrides this, on the record.")
+        raise Refused(f"{name} was not promoted:{objections}\nforce=true overrides this, and is recorded in its tags.")
 
     version = version or registry.register(run_id, challenger)
+    registry.describe(version, challenger)
     record = {
         "promoted_at": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         "promoted_by": getpass.getuser(),
         "replaced_version": str(champion.number) if champion else "none",
-        "rollback" if version.was_champion and options.version else "gate": " ".join(
-            verdict.findings + verdict.objections
-        ),
+        "rollback" if is_rollback else "gate": " ".join(verdict.findings + verdict.objections),
     }
     registry.set_champion(version, record | ({"forced": "true"} if objections else {}))
     forced = f" It was forced, against:{objections}" if objections else ""
     console.print(f"{name} is now the champion, as version {version.number}.{forced}")
+
+
+def _judged(
+    registry: "Registry", outputs: Outputs, run_id: str, challenger: "StoredModel", rival: "StoredModel | None"
+) -> "Verdict":
+    """Judge a model the same way however it was named. An adjusted model also needs its original to pass."""
+    from wardrisk.ward.gate import Verdict, judge_adjustment, judge_challenger
+
+    split, origin = data_hashes(outputs).get("split"), registry.origin(run_id)
+    if origin == run_id:
+        return judge_challenger(challenger, rival, outputs, split)
+    verdict = judge_adjustment(challenger.facts, rival.facts if rival else None)
+    champions = [version for version in registry.versions().values() if version.was_champion] + [registry.champion()]
+    if rival is None or any(version and registry.origin(version.run_id) == origin for version in champions):
+        return verdict
+    original = judge_challenger(registry.load(origin), rival, outputs, split, ranking_only=True)
+    objections = list(dict.fromkeys(verdict.objections + original.objections))
+    return Verdict(objections, verdict.findings + original.findings)
 
 
 def _trained_run(registry: "Registry", outputs: Outputs, model: str | None) -> str:

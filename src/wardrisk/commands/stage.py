@@ -28,11 +28,8 @@ def main(arguments: list[str]) -> None:
         elif stage != "track":
             run_stage(stage, outputs)
         if stage in ("train", "track"):  # an experiment that stops at `train` is logged too
-            with holding("track", wait=-1, workspace=home):
-                settings = read_typed(outputs.settings, Settings)
-                track.run(
-                    outputs, settings, until="train" if stage == "train" else "report", is_recorded=stage == "track"
-                )
+            until = "train" if stage == "train" else "report"
+            track.run(outputs, read_typed(outputs.settings, Settings), until, is_recorded=stage == "track")
 
 
 def _configure(outputs: Outputs, home: Path) -> None:

@@ -9,7 +9,7 @@ from pydantic import Field
 from wardrisk.commands.overrides import parsed, study_name, take_options
 from wardrisk.outputs import Outputs
 from wardrisk.terminal import console
-from wardrisk.tracking.servers import HOST, start_ui
+from wardrisk.tracking.servers import address_of_runs, start_ui
 
 Port = Annotated[int, Field(ge=1, le=65535)]
 
@@ -25,6 +25,6 @@ def main(arguments: list[str]) -> None:
     if os.environ.get("MLFLOW_TRACKING_URI", "").startswith(("http:", "https:")):
         console.print("The runs are on the server that MLFLOW_TRACKING_URI names. Open that address.")
         return
-    store = Outputs(study_name(given)).store
-    console.print(f"In a few seconds, open http://{HOST}:{port}/#/experiments?workflowType=machine_learning")
-    start_ui(store, port)
+    outputs = Outputs(study_name(given))
+    console.print(f"In a few seconds, open {address_of_runs(outputs.store, outputs.study, port)}")
+    start_ui(outputs.store, port)

@@ -11,6 +11,7 @@ from typing import Any
 
 from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.errors import InputError
+from wardrisk.features.groups import queries_of
 from wardrisk.files import read_json, replacing, write_json
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.code import stage_code
@@ -43,6 +44,7 @@ def dependencies_of(outputs: Outputs, settings: Settings) -> Dependencies:
         },
         "cohort": {
             "study": cohort,
+            "tables": sorted(_feature_tables(settings)),  # a gap in one of them removes stays
             "wait": str(outcome_of(settings.study).wait(settings.source.delays)),
             "vocabulary": _hashes(vocabulary, outputs),
         },
@@ -61,7 +63,11 @@ def dependencies_of(outputs: Outputs, settings: Settings) -> Dependencies:
         "report": everything
         | {"source": source, "grid": _plain([settings.grid, *map(settings.models.get, settings.grid.baselines)])},
     }
-    return {stage: values | {"code": stage_code(stage, _targets(values))} for stage, values in stages.items()}
+    site_module = [source["module"]] if source.get("module") else []
+    return {
+        stage: values | {"code": stage_code(stage, site_module if stage == "tables" else _targets(values))}
+        for stage, values in stages.items()
+    }
 
 
 def write_dependencies(outputs: Outputs, settings: Settings, dependencies: Dependencies) -> None:
@@ -75,6 +81,10 @@ def described(settings: Settings) -> dict[str, Any]:
     """Return the settings that can bear on a study's results, as plain values."""
     everything = _without(_plain(settings), "jobs", "scheduler", "grid")
     return everything | {"models": {name: everything["models"][name] for name in settings.study.models}}
+
+
+def _feature_tables(settings: Settings) -> set[str]:
+    return {table for query in queries_of(settings.study) for table in (*query.tables, *query.also_reads)}
 
 
 def _plain(value: Any) -> Any:

@@ -47,10 +47,13 @@ def opened() -> Iterator[Repo]:
         raise WardriskError(" ".join(f"DVC stopped: {error}. {cause or ''}".split())) from error
 
 
-def reproduce_here(target: str, run: Callable[[str, list[Path]], None]) -> None:
+def reproduce_here(
+    target: str, run: Callable[[str, list[Path]], None], done: Callable[[str, dict[str, Any]], None]
+) -> None:
     """Do what `dvc repro TARGET` does, but call `run(stage, outputs)` in place of each `wardrisk stage` command.
 
     DVC still decides which stages are stale, caches their outputs and records them in dvc.lock.
+    As each stage becomes up to date, `done(stage, entry)` is told what its entry in dvc.lock will be.
     """
     unrecorded: list[Any] = []
     recorded_at = time.monotonic()
@@ -74,6 +77,7 @@ def reproduce_here(target: str, run: Callable[[str, list[Path]], None]) -> None:
             stage.save()
             stage.commit(relink=stage.repo.cache.local.cache_types != ["reflink", "copy"])
             unrecorded.append(stage)
+        done(name, {"deps": _hashes_of(stage.deps), "outs": _hashes_of(stage.outs)})
         if stage.addressing == target or time.monotonic() - recorded_at > SECONDS_BETWEEN_RECORDS:
             record()
         return stage if ran else None
@@ -87,6 +91,12 @@ def reproduce_here(target: str, run: Callable[[str, list[Path]], None]) -> None:
 
     with opened() as repo:
         repo.reproduce(target, repro_fn=reproduce_or_record)
+
+
+def _hashes_of(files: list[Any]) -> list[dict[str, str]]:
+    return [
+        {"path": file.def_path, "md5": file.hash_info.value} for file in sorted(files, key=lambda file: file.def_path)
+    ]
 
 
 def cached_file(repo: Repo, md5: str, pull: bool) -> Path | None:

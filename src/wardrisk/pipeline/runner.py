@@ -8,13 +8,16 @@ from contextlib import suppress
 from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from wardrisk.errors import InputError
 from wardrisk.files import read_json, read_typed, replacing, write_json, write_text
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.dependencies import STAGES, Dependencies, dependencies_of, write_dependencies
 from wardrisk.pipeline.params import INHERITED, PARAMS, SavedStudy, save_studies, saved_studies
-from wardrisk.pipeline.versions import file_md5, lock_entries, locked
+from wardrisk.pipeline.stages.track import LOGGED_STAGES
+from wardrisk.pipeline.tracker import tracking
+from wardrisk.pipeline.versions import file_md5, lineage, lock_entries, locked
 from wardrisk.pipeline.workspace import holding
 from wardrisk.settings.settings import Settings
 from wardrisk.sources.databases.snapshots import holds_snapshot
@@ -90,15 +93,24 @@ def _run_stale_stages(
 ) -> list[str]:
     from wardrisk.pipeline.dvc_repo import reproduce_here
 
-    ran, earlier, was_prepared = [], EarlierFiles(_earlier_folder(outputs)), "features" in locked(outputs)
+    ran: list[str] = []
+    earlier, entries = EarlierFiles(_earlier_folder(outputs)), locked(outputs)
+    was_prepared = "features" in entries
 
     def run(stage: str, stage_outputs: list[Path]) -> None:
         earlier.keep(stage_outputs)
         if stage == "configure":
             write_dependencies(outputs, settings, dependencies)
         else:
+            if until in LOGGED_STAGES:
+                tracker.start()
             run_stage(stage, outputs)
             ran.append(stage)
+
+    def done(stage: str, entry: dict[str, Any]) -> None:
+        entries[stage] = entry
+        if stage in LOGGED_STAGES and ran:
+            tracker.log(stage, lineage(outputs, settings, stage, entries))
 
     lock = LOCK.read_text(encoding="utf-8") if LOCK.exists() else EMPTY_LOCK
     write_text(LAST_LOCK, lock)
@@ -106,7 +118,8 @@ def _run_stale_stages(
         earlier.keep([PARAMS, INHERITED, outputs.settings])
         if studies != saved_studies():
             save_studies(studies)
-        reproduce_here(f"{until}@{outputs.study}", run)
+        with tracking(outputs.study) as tracker:
+            reproduce_here(f"{until}@{outputs.study}", run, done)
     except InputError:
         if was_prepared or "features" not in ran:  # a first cohort is worth keeping, even if it is too small to model
             earlier.put_back()

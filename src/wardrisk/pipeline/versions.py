@@ -83,6 +83,7 @@ def lineage(outputs: Outputs, settings: Settings, stage: str, entries: dict[str,
         code_version=code_version(),
         hashes=data_hashes(outputs, stage in ("train", "report"), entries),
         synthetic=read_provenance(outputs.tables).synthetic,
+        earlier={name: fingerprint(outputs, name, entries) for name in STAGES[: STAGES.index(stage)]},
     )
 
 

@@ -43,18 +43,20 @@ INTERNAL = Banner(
 )
 
 
-def write_report(outputs: Outputs, settings: Settings, external: str | None = None) -> None:
+def write_report(outputs: Outputs, settings: Settings, external: str | None = None) -> StudyResults:
     """Write the page and its figures. `external` says, in a sentence, that the model was trained elsewhere."""
     with connect(outputs.spill) as db:
         open_tables(db, outputs.tables)
         add_lookups(db, settings.study.outcome, Vocabulary.read(outputs.vocabulary))
-        _write_edition(StudyResults(outputs, settings, db, external), outputs.report, outputs.figures)
+        results = StudyResults(outputs, settings, db, external)
+        _write_edition(results, outputs.report, outputs.figures)
         if settings.exact_report:
             page, figures = (outputs.exact_report / path.name for path in (outputs.report, outputs.figures))
             with exact_counts():
                 _write_edition(StudyResults(outputs, settings, db, external), page, figures)
         else:
             shutil.rmtree(outputs.exact_report, ignore_errors=True)  # an earlier one would describe other results
+    return results
 
 
 def _write_edition(results: StudyResults, page: Path, figures: Path) -> None:

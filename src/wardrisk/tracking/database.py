@@ -22,6 +22,11 @@ LOCATIONS = (
     ("model_versions", "source"),
     ("model_versions", "storage_location"),
 )
+# The study's own experiment, or else the one that was last logged to.
+EXPERIMENT = """
+    SELECT experiment_id FROM experiments JOIN runs USING (experiment_id) WHERE experiments.lifecycle_stage = 'active'
+    ORDER BY experiments.name = ? DESC, runs.start_time DESC LIMIT 1
+"""
 RUNS = """
     SELECT runs.name, tags.value, runs.status
     FROM runs JOIN experiments USING (experiment_id) JOIN tags USING (run_uuid)
@@ -52,16 +57,33 @@ def holds_runs(folder: Path, study: str, runs: set[tuple[str, str]]) -> bool:
     return runs <= finished and all(status != "RUNNING" for _, _, status in found)
 
 
+def experiment_id(folder: Path, study: str) -> int | None:
+    """Find a study's experiment in the workspace's own database, without the second that importing MLflow takes."""
+    with closing(sqlite3.connect(folder / "mlflow.db", timeout=60)) as db:
+        found = db.execute(EXPERIMENT, [study]).fetchone()
+    return found[0] if found else None
+
+
 def _sqlite(path: Path) -> str:
     return f"sqlite:///{quote(str(path))}" if {"?", "%"} & set(str(path)) else f"sqlite:///{path}"
 
 
 def _create(path: Path, artifacts: str) -> None:
     """Make the database elsewhere and rename it, since one killed half made cannot be opened."""
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore  # the public client would make ./mlruns
+    from sqlalchemy import Engine, event
+
+    def skip_flushes(connection: sqlite3.Connection, _record: object) -> None:
+        connection.execute("PRAGMA synchronous = OFF")  # its hundreds of steps would each wait for the disk
 
     with replacing(path) as scratch:
-        SqlAlchemyStore(_sqlite(scratch), artifacts).engine.dispose()
+        event.listen(Engine, "connect", skip_flushes)
+        try:
+            SqlAlchemyStore(_sqlite(scratch), artifacts).engine.dispose()
+        finally:
+            event.remove(Engine, "connect", skip_flushes)
+        with scratch.open("rb") as made:
+            os.fsync(made.fileno())
 
 
 def _relocate(path: Path, artifacts: str) -> None:

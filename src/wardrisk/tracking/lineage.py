@@ -1,6 +1,6 @@
 """What every run records of where it came from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 
@@ -11,6 +11,7 @@ class Lineage:
     code_version: str
     hashes: dict[str, str]  # DVC's, of the dataset, split and so on
     synthetic: bool
+    earlier: dict[str, str] = field(default_factory=dict)  # the fingerprint of each stage before it
 
     @property
     def tags(self) -> dict[str, str]:

@@ -7,17 +7,19 @@ from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import yaml
+from mlflow.artifacts import download_artifacts
 from mlflow.entities import Run
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from wardrisk.errors import InputError, Refused
 from wardrisk.outputs import Outputs
-from wardrisk.tracking.pyfunc import DATA
 from wardrisk.tracking.store import Store
 from wardrisk.ward.card import model_card
 from wardrisk.ward.stored import StoredModel
 
+DATA = "data/wardrisk"  # within a logged model
+LONGEST_TEXT = 5000  # of a tag or a description
 ALIAS = "champion"
 NOT_FOUND = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
 
@@ -88,11 +90,17 @@ class Registry:
             raise Refused(f"The run {run.info.run_name!r} did not finish ({run.info.status}). Run the study again.")
         if run.data.tags.get("stored") != "true":
             raise Refused(
-                f"The run {run.info.run_name!r} holds no stored model. Only logistic regressions and networks are "
-                "stored as data; the other models are for comparison."
+                f"The run {run.info.run_name!r} holds no stored model. Only logistic regressions, networks and boosted "
+                "trees are stored as data; the other models are for comparison."
             )
         with TemporaryDirectory() as scratch:
-            return StoredModel.read(Path(self.client.download_artifacts(run_id, DATA, scratch)))
+            return StoredModel.read(Path(download_artifacts(f"{self._location(run)}/{DATA}", dst_path=scratch)))
+
+    def origin(self, run_id: str) -> str:
+        """Return the run that trained a model, which a recalibration or a new threshold leaves behind."""
+        while earlier := self.run(run_id).data.tags.get("of_run"):
+            run_id = earlier
+        return run_id
 
     def load_usable(self, run_id: str) -> StoredModel:
         stored = self.load(run_id)
@@ -113,20 +121,46 @@ class Registry:
         for version in self.versions().values():
             if version.run_id == run_id:
                 return version
-        facts = stored.facts
         try:
-            self.client.create_registered_model(self.name, description=f"Risk of: {facts.study.title}")
+            self.client.create_registered_model(self.name, description=f"Risk of: {stored.facts.study.title}")
         except MlflowException as error:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise
-        tags = {"model": facts.name, "synthetic": str(facts.synthetic).lower(), "threshold": stored.model.threshold}
-        tags |= {f"dvc.{name}": value for name, value in facts.hashes.items()}
-        source = f"{self.run(run_id).info.artifact_uri}/model"
-        card = model_card(facts)[:5000]
-        return Version.of(self.client.create_model_version(self.name, source, run_id, tags, description=card))
+        run = self.run(run_id)
+        model_id = _model_id(run)
+        source = f"models:/{model_id}" if model_id else self._location(run)
+        tags, card = _tags(stored), model_card(stored.facts)[:LONGEST_TEXT]
+        created = self.client.create_model_version(self.name, source, run_id, tags, description=card, model_id=model_id)
+        return Version.of(created)
+
+    def describe(self, version: Version, stored: StoredModel) -> None:
+        """Give a version that was registered in MLflow's UI the tags and the card that `register` gives."""
+        found = self.client.get_model_version(self.name, str(version.number))
+        for key, value in _tags(stored).items():
+            if key not in found.tags:
+                self.client.set_model_version_tag(self.name, found.version, key, value)
+        if not found.description:
+            self.client.update_model_version(self.name, found.version, model_card(stored.facts)[:LONGEST_TEXT])
 
     def set_champion(self, version: Version, record: Mapping[str, str]) -> None:
         """Move the alias, last, so that a champion never lacks its record."""
         for key, value in record.items():
-            self.client.set_model_version_tag(self.name, str(version.number), key, value[:5000])
+            self.client.set_model_version_tag(self.name, str(version.number), key, value[:LONGEST_TEXT])
         self.client.set_registered_model_alias(self.name, ALIAS, str(version.number))
+
+    def _location(self, run: Run) -> str:
+        """Return the address of a run's model. Release 0.1.0 kept it among the run's own artifacts."""
+        model_id = _model_id(run)
+        return (
+            self.client.get_logged_model(model_id).artifact_location if model_id else f"{run.info.artifact_uri}/model"
+        )
+
+
+def _model_id(run: Run) -> str | None:
+    return run.outputs.model_outputs[0].model_id if run.outputs and run.outputs.model_outputs else None
+
+
+def _tags(stored: StoredModel) -> dict[str, str]:
+    facts = stored.facts
+    tags = {"model": facts.name, "synthetic": str(facts.synthetic).lower(), "threshold": str(stored.model.threshold)}
+    return tags | {f"dvc.{name}": value for name, value in facts.hashes.items()}

@@ -5,9 +5,16 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from wardrisk.tracking.database import tracking_uri
+from wardrisk.tracking.database import experiment_id, tracking_uri
 
 HOST = "127.0.0.1"
+
+
+def address_of_runs(store: Path, study: str, port: int) -> str:
+    """Return the address of the study's runs. Without `workflowType`, MLflow opens its pages for language models."""
+    experiment = experiment_id(store, study) if tracking_uri(store)[1] else None
+    page = "experiments" if experiment is None else f"experiments/{experiment}/runs"
+    return f"http://{HOST}:{port}/#/{page}?workflowType=machine_learning"
 
 
 def start_ui(store: Path, port: int) -> NoReturn:

@@ -1,4 +1,4 @@
-"""A study's MLflow experiment: finding runs, and logging them whole or marking them dead."""
+"""A study's MLflow experiment: finding runs, and logging each one whole or marking it as interrupted."""
 
 import hashlib
 import logging
@@ -7,15 +7,16 @@ import platform
 import re
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import mlflow
 import yaml
+from dulwich.errors import NotGitRepository
+from dulwich.repo import Repo
 from mlflow.entities import Metric, Param, Run
-from mlflow.utils.git_utils import get_git_commit
 
 from wardrisk.errors import InputError
 from wardrisk.tracking.database import tracking_uri
@@ -72,7 +73,7 @@ class Store:
         parent: str | None = None,
     ) -> Iterator[str]:
         """Log a run and yield its ID for artifacts and children. It is finished only if the block ends well."""
-        labels = {"kind": kind, "workspace": self._workspace, **self._commit, **lineage.tags, **(tags or {})}
+        labels = {"kind": kind, "workspace": self._workspace, **self._origin, **lineage.tags, **(tags or {})}
         run = self.client.create_run(self.experiment, run_name=name, tags=labels | ({PARENT: parent} if parent else {}))
         run_id, now = run.info.run_id, int(time.time() * 1000)
         try:
@@ -91,13 +92,23 @@ class Store:
             raise
         self.client.set_terminated(run_id)
 
+    def log_series(self, run_id: str, key: str, values: list[float]) -> None:
+        """Log a metric at steps 1, 2 and so on, which MLflow draws as a line."""
+        now = int(time.time() * 1000)
+        self.client.log_batch(run_id, [Metric(key, value, now, step) for step, value in enumerate(values, 1)])
+
     @cached_property
-    def _commit(self) -> dict[str, str]:
-        commit = get_git_commit(".")
-        return {"mlflow.source.git.commit": commit} if commit else {}
+    def _origin(self) -> dict[str, str]:
+        """The git commit, and the name of the DVC experiment if this is one."""
+        tags = {"dvc.experiment": name} if (name := os.environ.get("DVC_EXP_NAME")) else {}
+        with suppress(NotGitRepository, KeyError), Repo.discover(".") as repository:  # a new one has no commit
+            tags["mlflow.source.git.commit"] = repository.head().decode()
+        return tags
 
     def _abandon(self, run_id: str, status: str) -> None:
-        """End a run, and delete its finished children, which its next attempt logs again."""
+        """End a run, and delete its finished children and its model, which its next attempt logs again."""
+        for model in self.client.search_logged_models([self.experiment], f"source_run_id = '{run_id}'"):
+            self.client.delete_logged_model(model.model_id)
         for child in self._search(f"tags.`{PARENT}` = '{run_id}' AND status = 'FINISHED'"):
             self.client.delete_run(child.info.run_id)
         self.client.set_terminated(run_id, status)

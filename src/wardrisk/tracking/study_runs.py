@@ -1,9 +1,11 @@
 """A pipeline's outputs as MLflow runs: each model's tuning with its trials, each fitted model, and the report."""
 
 from dataclasses import asdict
+from html import escape
 from math import log10
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from wardrisk.files import read_json, read_typed
 from wardrisk.outputs import Outputs
@@ -12,6 +14,8 @@ from wardrisk.settings.settings import Settings
 from wardrisk.tracking.lineage import Lineage, dotted
 from wardrisk.tracking.store import Store
 from wardrisk.training.summary import Training, Trial, best_parameters
+
+VALIDATION_CHARTS = ("roc", "calibration")
 
 
 def log_tuning(store: Store, outputs: Outputs, settings: Settings, lineage: Lineage) -> None:
@@ -23,6 +27,7 @@ def log_tuning(store: Store, outputs: Outputs, settings: Settings, lineage: Line
         metrics = next(trial.metrics for trial in trials if trial.parameters == best)
         with store.run(f"tune {name}", "tuning", lineage, _parameters(name, recipe, best), metrics, tags) as parent:
             store.client.log_dict(parent, {"trials": [asdict(trial) for trial in trials]}, "trials.json")
+            store.log_series(parent, "trial_cv_log_loss", [trial.metrics["cv_log_loss"] for trial in trials])
             for trial in trials:
                 label = " ".join([name, *(f"{key}={value:.3g}" for key, value in trial.parameters.items())])
                 logs = {f"log10_{key}": round(log10(value), 3) for key, value in trial.parameters.items()}
@@ -35,8 +40,8 @@ def log_tuning(store: Store, outputs: Outputs, settings: Settings, lineage: Line
 def log_models(store: Store, outputs: Outputs, settings: Settings, lineage: Lineage) -> None:
     logged, metrics = store.finished("model", lineage.fingerprint), read_json(outputs.metrics)
     for name in [name for name in metrics if name not in logged]:
-        # These load pandas and scipy, which a run with nothing to log can do without.
-        from wardrisk.tracking.pyfunc import log_model
+        # These load pandas and SciPy, which a run with nothing to log can do without.
+        from wardrisk.tracking.logged_models import log_datasets, log_model
         from wardrisk.ward.stored import StoredModel
 
         summary = read_typed(outputs.training, Training).models[name]
@@ -45,6 +50,8 @@ def log_models(store: Store, outputs: Outputs, settings: Settings, lineage: Line
         with store.run(name, "model", lineage, parameters, metrics[name], tags) as run_id:
             if summary.stored:
                 log_model(store, run_id, StoredModel.of(outputs, settings, name, lineage.hashes, lineage.code_version))
+            else:
+                log_datasets(store, run_id, lineage.hashes)
 
 
 def log_report(store: Store, outputs: Outputs, settings: Settings, lineage: Lineage) -> None:
@@ -52,11 +59,30 @@ def log_report(store: Store, outputs: Outputs, settings: Settings, lineage: Line
         aurocs = {f"{name}.auroc": found["auroc"] for name, found in read_json(outputs.metrics).items()}
         with store.run("report", "report", lineage, metrics=aurocs) as run_id:
             log_page(store, run_id, outputs.report, outputs.figures)
+            for run in store.finished("model", lineage.earlier["train"]).values():
+                title = settings.models[run.data.tags["model"]].title
+                _show_charts(store, run.info.run_id, title, run_id, _validation_charts(outputs.figures))
+            for run in store.finished("tuning", lineage.earlier["tune"]).values():
+                charts = sorted(outputs.figures.glob(f"tuning_{run.data.tags['model']}.svg"))
+                _show_charts(store, run.info.run_id, "Each trial is a run under this one.", run_id, charts)
 
 
 def log_page(store: Store, run_id: str, page: Path, figures: Path) -> None:
     store.client.log_artifact(run_id, str(page))
     store.client.log_artifacts(run_id, str(figures), "figures")
+    charts = _validation_charts(figures) + sorted(figures.glob("tuning_*.svg"))
+    _show_charts(store, run_id, f"The whole report is {page.name}, under Artifacts.", run_id, charts)
+
+
+def _validation_charts(figures: Path) -> list[Path]:
+    return [path for name in VALIDATION_CHARTS if (path := figures / f"{name}.svg").exists()]
+
+
+def _show_charts(store: Store, run_id: str, words: str, holder: str, charts: list[Path]) -> None:
+    """Show charts from the artifacts of the run `holder` in a run's description, with which its page begins."""
+    address = f"get-artifact?run_uuid={holder}&path=figures"
+    images = [f'<img src="{address}/{quote(chart.name)}" alt="{escape(chart.stem)}" width="400">' for chart in charts]
+    store.client.set_tag(run_id, "mlflow.note.content", f"{' '.join(images)}\n\n{escape(words)}")
 
 
 def _parameters(name: str, recipe: Recipe, tuned: dict[str, float]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from wardrisk.outputs import Outputs
 from wardrisk.settings.source import Source
 from wardrisk.tracking.lineage import Lineage
-from wardrisk.tracking.pyfunc import log_model
+from wardrisk.tracking.logged_models import log_model
 from wardrisk.tracking.registry import Registry
 from wardrisk.tracking.study_runs import log_page
 from wardrisk.ward.stored import StoredModel

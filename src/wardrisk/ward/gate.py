@@ -6,12 +6,14 @@ from math import log
 import pandas as pd
 
 from wardrisk.cohort.cohort import select_cohort
+from wardrisk.cohort.coverage.unwatched import study_gaps
 from wardrisk.cohort.labels import one_row_per_stay
 from wardrisk.cohort.lookups import add_lookups
 from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.cohort.split import settled_by
 from wardrisk.database import connect
 from wardrisk.errors import Refused
+from wardrisk.evaluation.masking import count
 from wardrisk.features.matrix import KEY
 from wardrisk.outputs import Outputs
 from wardrisk.sources.schema import open_tables
@@ -24,6 +26,7 @@ from wardrisk.ward.stored import Facts, StoredModel
 LEAST_CASES = 20
 AUROC_MARGIN = 0.01
 LOG_LOSS_MARGIN = 0.01  # of the champion's
+SYNTHETIC = "It learned from synthetic data, and the champion from real records."
 CALIBRATION = {"calibration_slope": (2 / 3, 1.5), "calibration_intercept": (-log(1.5), log(1.5))}
 
 
@@ -34,14 +37,22 @@ class Verdict:
 
 
 def judge_challenger(
-    challenger: StoredModel, champion: StoredModel | None, outputs: Outputs, split: str | None
+    challenger: StoredModel,
+    champion: StoredModel | None,
+    outputs: Outputs,
+    split: str | None,
+    ranking_only: bool = False,
 ) -> Verdict:
-    """`split` is the hash of the workspace's split. If both models were trained on it, its validation rows serve."""
+    """`split` is the hash of the workspace's split. If both models were trained on it, its validation rows serve.
+
+    `ranking_only` is for the original of an adjusted model, whose own calibration no longer matters.
+    """
     new = challenger.facts
     if champion is None or (champion.facts.synthetic and not new.synthetic):
         rival = "no champion" if champion is None else "only a synthetic champion"
         return Verdict(
-            _on_its_own(new.metrics), [f"With {rival} to compare with, it was judged on its validation stays."]
+            [] if ranking_only else _on_its_own(new.metrics),
+            [f"With {rival} to compare with, it was judged on its validation stays."],
         )
     if objections := _differences(new, champion.facts):
         return Verdict(objections)
@@ -52,17 +63,20 @@ def judge_challenger(
         rows = [_predictions(model, [new, champion.facts], outputs, same_split) for model in (challenger, champion)]
     except Refused as refusal:
         return Verdict([f"The two cannot be compared on the current tables. {refusal}"])
-    return _compared(
-        rows[0].merge(rows[1][[*KEY, "risk"]], on=KEY, suffixes=("", "_champion")), challenger.model.threshold
-    )
+    paired = rows[0].merge(rows[1][[*KEY, "risk"]], on=KEY, suffixes=("", "_champion"))
+    return _compared(paired, challenger.model.threshold, ranking_only)
 
 
-def judge_version(version: Facts, champion: Facts | None, was_champion: bool) -> Verdict:
-    """A version named by its number is not compared: it is a rollback, or has seen the stays that there are."""
-    if was_champion:
-        return Verdict([], ["It is a rollback to a former champion."])
-    objections = _on_its_own(version.metrics) + (_differences(version, champion) if champion else [])
-    return Verdict(objections, ["It was named by its version, and judged on the figures in its card."])
+def judge_rollback(version: Facts, champion: Facts | None) -> Verdict:
+    """A former champion has passed the gate already, but never takes the place of a model of real records."""
+    is_step_down = champion is not None and version.synthetic and not champion.synthetic
+    return Verdict([SYNTHETIC] * is_step_down, ["It is a rollback to a former champion."])
+
+
+def judge_adjustment(adjusted: Facts, champion: Facts | None) -> Verdict:
+    """A recalibration or a new threshold ranks patients as its original does, which is for the caller to judge."""
+    objections = _on_its_own(adjusted.metrics) + (_differences(adjusted, champion) if champion else [])
+    return Verdict(objections, ["It is an adjusted model, and was judged on the figures in its card."])
 
 
 def _on_its_own(metrics: dict[str, float]) -> list[str]:
@@ -82,7 +96,7 @@ def _on_its_own(metrics: dict[str, float]) -> list[str]:
 def _differences(new: Facts, old: Facts) -> list[str]:
     objections = []
     if new.synthetic and not old.synthetic:
-        objections.append("It learned from synthetic data, and the champion from real records.")
+        objections.append(SYNTHETIC)
     if outcome_of(new.study).defining_settings != outcome_of(old.study).defining_settings:
         objections.append("It has another outcome than the champion. Give it its own study.name.")
     if new.study.timing != old.study.timing:
@@ -100,7 +114,7 @@ def _predictions(stored: StoredModel, both: list[Facts], outputs: Outputs, same_
         provenance = open_tables(db, outputs.tables)
         require_suitable(stored, provenance)
         add_lookups(db, study.outcome, stored.vocabulary)
-        cohort, _ = select_cohort(db, study)
+        cohort, _ = select_cohort(db, study, gaps=study_gaps(db, study, provenance, stored.tables))
         fair = both[0].unseen(cohort) & both[1].unseen(cohort)
         if same_split:
             fair = cohort.admission_id.isin(read_cohort(outputs, "validation").admission_id)
@@ -110,27 +124,29 @@ def _predictions(stored: StoredModel, both: list[Facts], outputs: Outputs, same_
     return rows.cohort.assign(risk=stored.model.risk(rows.features))
 
 
-def _compared(rows: pd.DataFrame, threshold: float) -> Verdict:
+def _compared(rows: pd.DataFrame, threshold: float, ranking_only: bool) -> Verdict:
     stays = one_row_per_stay(rows)
     if (cases := int(stays.outcome.sum())) < LEAST_CASES:
         return Verdict(
             [
-                f"Under {LEAST_CASES} cases are left to compare on, in the {len(stays):,} stays that began after both "
-                "models' training data ended. Wait for more records, or train on an earlier study.split.cut."
+                f"Under {LEAST_CASES} cases are left to compare on, in the {count(len(stays))} stays that began "
+                "after both models' training data ended. Wait for more records, or set an earlier study.split.cut."
             ]
         )
     validation = Validation(rows, seed=0)
     challenger, champion = validation.judge(rows.risk), validation.judge(rows.risk_champion)
     new, old = ({"auroc": model.auroc(), "log_loss": model.rows.log_loss()} for model in (challenger, champion))
     gain, loss = new["auroc"] - old["auroc"], new["log_loss"] - old["log_loss"]
-    findings = [f"Compared on {len(stays):,} stays with {cases:,} cases, which neither model learned from."] + [
+    findings = [
+        f"Compared on {count(len(stays))} stays with {count(cases)} cases, which neither model learned from."
+    ] + [
         f"{label} {new[key].value:.4f} against the champion's {old[key].value:.4f}: "
         f"{difference.value:+.4f} ({difference.low:+.4f} to {difference.high:+.4f})."
         for label, key, difference in (("AUROC", "auroc", gain), ("Log loss", "log_loss", loss))
     ]
-    objections = _on_its_own(challenger.metrics(threshold))
+    objections = [] if ranking_only else _on_its_own(challenger.metrics(threshold))
     if gain.high < 0 and gain.value < -AUROC_MARGIN:
         objections.append("It is clearly worse than the champion by AUROC.")
-    if loss.low > 0 and loss.value > LOG_LOSS_MARGIN * old["log_loss"].value:
+    if not ranking_only and loss.low > 0 and loss.value > LOG_LOSS_MARGIN * old["log_loss"].value:
         objections.append("It is clearly worse than the champion by log loss.")
     return Verdict(objections, findings)

@@ -1,11 +1,17 @@
 """Log to MLflow whichever of the study's runs the store lacks."""
 
+from typing import TYPE_CHECKING
+
 from wardrisk.files import read_json
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.versions import lineage, lineage_of_training
+from wardrisk.pipeline.workspace import holding
 from wardrisk.settings.settings import Settings
 from wardrisk.tracking.database import holds_runs
 from wardrisk.tracking.lineage import Lineage
+
+if TYPE_CHECKING:
+    from wardrisk.tracking.store import Store
 
 LOGGED_STAGES = ("tune", "train", "report")
 
@@ -22,12 +28,19 @@ def run(outputs: Outputs, settings: Settings, until: str = "report", is_recorded
         return  # without importing MLflow, which takes longer than all the rest of a run with nothing to do
 
     from wardrisk.tracking.store import Store
-    from wardrisk.tracking.study_runs import log_models, log_report, log_tuning
 
     store = Store(outputs.store, outputs.study)
+    with holding("track", wait=-1, workspace=outputs.store.parent):
+        for stage, found in lineages.items():
+            log_stage(store, stage, outputs, settings, found)
+
+
+def log_stage(store: "Store", stage: str, outputs: Outputs, settings: Settings, found: Lineage) -> None:
+    """Log the runs of one stage. The caller holds the lock `track`, so any unfinished run was interrupted."""
+    from wardrisk.tracking.study_runs import log_models, log_report, log_tuning
+
     store.mark_interrupted_runs()
-    for log, found in zip((log_tuning, log_models, log_report), lineages.values(), strict=False):
-        log(store, outputs, settings, found)
+    {"tune": log_tuning, "train": log_models, "report": log_report}[stage](store, outputs, settings, found)
 
 
 def _runs_due(outputs: Outputs, lineages: dict[str, Lineage]) -> set[tuple[str, str]]:
