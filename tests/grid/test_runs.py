@@ -37,6 +37,8 @@ def test_each_configuration_is_one_run_even_after_an_interruption_and_a_repeat(f
     assert {"features": "BD", "search": "tabu", "ess": "10.0"}.items() <= run.data.params.items()
     trials = store.client.load_table(store.experiment, "trials.json", [run.info.run_id])
     assert trials.split.tolist() == [0, 1, 2]
+    assert {"auroc", "sensitivity", "ppv"} & set(trials) == {"auroc"}  # one split's rates would give its counts
+    trials = results.trials[results.trials.entry == run.info.run_name]
     for measure in ("sensitivity", "specificity", "npv", "auroc"):
         assert run.data.metrics[f"{measure}_mean"] == pytest.approx(trials[measure].mean())
         assert run.data.metrics[f"{measure}_sd"] == pytest.approx(trials[measure].std(), abs=1e-8)

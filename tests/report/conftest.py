@@ -1,10 +1,9 @@
-import csv
 import shutil
 from functools import cache
-from itertools import takewhile
 
 import pytest
 
+from tests.report.reading import table_rows
 from wardrisk.outputs import Outputs
 from wardrisk.report.study import write_report
 
@@ -24,9 +23,7 @@ class Report:
         return self
 
     def table(self, name):
-        """A table's rows, without the blank row and the title below them."""
-        rows = csv.DictReader(self.files[f"{name}.csv"].decode("utf-8-sig").splitlines())
-        return list(takewhile(lambda row: any(row.values()), rows))
+        return table_rows(self.files[f"{name}.csv"])
 
 
 @pytest.fixture(scope="session")

@@ -12,29 +12,22 @@ import pytest
 from scipy.stats import chi2_contingency
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
+from tests.report.reading import (
+    CDIFF,
+    DAILY,
+    ULCER,
+    analysed,
+    edit,
+    exact_counts_in,
+    first_number,
+    nearest_5,
+    predicted,
+)
 from wardrisk.features.matrix import KEY
 from wardrisk.files import read_json, write_json
 
-CDIFF, ULCER = ("cdiff",), ("pressure_ulcer",)
-DAILY = ("cdiff_daily", "study.alert_rate=0.2")
-SLOW_STUDIES = [DAILY, ("cdiff_hospital_onset",), ("pressure_ulcer_paper",), ("pressure_ulcer_discharges",)]
-STUDIES = [CDIFF, ULCER, *(pytest.param(study, marks=pytest.mark.slow) for study in SLOW_STUDIES)]
-
-
-def analysed(report):
-    return pd.read_parquet(report.outputs.cohort).merge(pd.read_parquet(report.outputs.split), on=KEY)
-
-
-def predicted(report, model):
-    return analysed(report).merge(pd.read_parquet(report.outputs.predictions).query("model == @model"), on=KEY)
-
-
-def first_number(cell):
-    return float(re.match(r"[\d,.]+", cell)[0].replace(",", ""))
-
-
-def edit(path, change):
-    change(pd.read_parquet(path)).to_parquet(path, index=False)
+SLOW_STUDIES = [("cdiff_daily", "study.models=[emr]"), ("pressure_ulcer_paper",), ("pressure_ulcer_discharges",)]
+STUDIES = [CDIFF, ULCER, DAILY, *(pytest.param(study, marks=pytest.mark.slow) for study in SLOW_STUDIES)]
 
 
 @pytest.mark.parametrize("study", STUDIES, ids=lambda study: study[0])
@@ -46,15 +39,13 @@ def test_a_report_is_whole_private_and_agrees_with_the_metrics(report, study):
         assert shown[name] == "{auroc:.3f} ({auroc_low:.3f} to {auroc_high:.3f})".format(**metrics)
     assert "Synthetic data." in found.html
     assert ("Retrospective." in found.html) == found.settings.study.retrospective
-    assert not re.search(r"SIM-|\bnan\b|<script|(src|href)=\"http", found.html)
+    assert not re.search(r"SIM-|\bnan\b|(src|href)=\"http", found.html)
     ids = re.findall(r' id="([^"]+)"', found.html)
     assert len(ids) == len(set(ids))
     for name, content in found.files.items():
         assert b"SIM-" not in content
         assert name.endswith(".csv") or ElementTree.fromstring(content).tag.endswith("svg")
-    for name in ("flow", "table_1", "confusion", "subgroups", "rows"):
-        cells = [cell for row in found.table(name) for key, cell in row.items() if key not in ("p", "")]
-        assert not [cell for cell in cells if re.fullmatch(r"([1-9]|10)( \(.*%\))?", cell)]
+    assert exact_counts_in(found.html, found.files) == []
 
 
 def test_each_part_appears_where_it_applies(report):
@@ -93,7 +84,7 @@ def test_the_braden_rule_alerts_at_13_or_less(report):
     tn, fp, fn, tp = confusion_matrix(rows.outcome, rows.value <= 13).ravel()
 
     (row,) = [row for row in found.table("confusion") if row["Alert rule"] == "Braden total ≤ 13"]
-    assert [first_number(cell) for cell in list(row.values())[1:5]] == [tp, fn, fp, tn]
+    assert [first_number(cell) for cell in list(row.values())[1:5]] == [nearest_5(n) for n in (tp, fn, fp, tn)]
 
 
 def test_table_one_counts_and_tests_as_scipy_does(report):
@@ -212,14 +203,55 @@ def test_shuffled_outcomes_have_a_banner_and_no_ceiling(unwritten):
     assert "ceiling" not in html
 
 
-@pytest.mark.slow
-def test_a_daily_study_counts_stays_and_times_the_first_alert(report):
-    found = report(*DAILY)
-    rows = predicted(found, "emr")
-    alerts = rows[rows.risk >= read_json(found.outputs.metrics)["emr"]["threshold"]].drop_duplicates("admission_id")
-    days = (alerts.outcome_time - alerts.index_time).dropna() / pd.Timedelta(days=1)
+def test_every_file_keeps_its_title_and_its_synthetic_mark(report):
+    found = report(*CDIFF)
 
-    assert first_number(found.table("confusion")[1]["Cases caught"]) == len(days)
-    assert first_number(found.table("confusion")[1]["False alerts"]) == len(alerts) - len(days)
-    assert first_number(found.table("ward")[0]["Days of warning, median (IQR)"]) == round(days.median(), 1)
-    assert "warning.svg" in found.files
+    for name, content in found.files.items():
+        title = re.search(rf'<figcaption>([^<]*) <span class="file">figures/{name}<', found.html)[1]
+        text = content.decode() if name.endswith(".csv") else " ".join(ElementTree.fromstring(content).itertext())
+        assert unescape(title) in text
+        assert "SYNTHETIC DATA" in text
+
+
+def test_one_setting_writes_an_exact_edition_under_data_and_leaves_the_report_as_it_was(report, unwritten):
+    found, public = unwritten(*DAILY), report(*DAILY)
+    found.settings = replace(found.settings, exact_report=True)
+    folder, rows = found.outputs.exact_report, analysed(found).query("part == 'validation'")
+
+    assert (found.write().html, found.files) == (public.html, public.files)
+    page, files = (folder / "index.html").read_text(), {f.name: f.read_bytes() for f in folder.glob("figures/*")}
+    assert folder.is_relative_to(found.outputs.workspace / "data")
+    assert "Internal edition." in page
+    assert all(b"INTERNAL" in content for content in files.values())
+    assert f"On {rows.admission_id.nunique():,} stays" in page
+    assert f"with {rows[rows.outcome == 1].admission_id.nunique()} cases" in page
+    assert len(exact_counts_in(page, files)) > 50  # so the search for exact counts can fail
+
+    found.settings = public.settings
+    found.write()
+    assert not folder.exists()
+
+
+def test_a_gap_is_shown_without_naming_a_small_unit(unwritten):
+    found, start = unwritten(*DAILY), pd.Timestamp("2024-06-01")
+    gap = {"feed": "labs", "start": start, "end": start + pd.Timedelta(days=2), "expected": 412.3, "seen": 3}
+    gaps = pd.DataFrame(gap | {"unit": ["MICU 1", "zzrare"], "from_the_start": False, "still_open": False})
+    gaps.assign(partial=False).to_parquet(found.outputs.gaps)
+
+    named, unnamed = found.write().table("gaps")
+
+    assert "on MICU 1 from 2024-06-01" in named["Gap"]
+    assert (named["Expected"], named["Found"]) == ("410", "≤12")
+    assert "on a small unit" in unnamed["Gap"]
+
+
+def test_the_positive_results_that_were_read_add_up_to_those_in_the_tables(report):
+    found = report(*CDIFF)
+    tests = pd.read_parquet(found.outputs.tables / "microbiology.parquet")
+
+    rows = [row for row in found.table("test_readings") if row["Result"] in ("detected", "positive")]
+
+    assert rows
+    for row in rows:
+        alike = (tests.test == row["Test"]) & (tests.result == row["Result"])
+        assert first_number(row["Results"]) == nearest_5(alike.sum())

@@ -25,7 +25,7 @@ from wardrisk.evaluation.checks import as_column, as_flags, as_scores, ratio
 from wardrisk.evaluation.estimate import Estimate
 from wardrisk.evaluation.masking import rate
 from wardrisk.evaluation.metrics import log_losses, squared_errors
-from wardrisk.evaluation.thresholds import CELLS, Confusion, read_roc
+from wardrisk.evaluation.thresholds import CELLS, Confusion
 
 BLOCK = 2**21  # the most sums held at once, where cells can be as many as rows
 
@@ -139,16 +139,19 @@ class Resampled:
     def roc(self, false_positive_rates: ArrayLike) -> Estimate:
         """Sensitivity at each false-positive rate: the ROC curve and its pointwise band."""
         rates = np.asarray(false_positive_rates, dtype=float)
-        # The curve turns only at a case's risk, so the non-cases between two such risks share a step.
-        turns = np.unique(-self.risk[self.y])
-        step = np.searchsorted(turns, -self.risk, "left") + np.searchsorted(turns, -self.risk, "right")
-        size = 2 * (2 * len(turns) + 1)
-        curves = []
-        for block in self._blocks(np.arange(self.bootstrap.counts.shape[1]), size):
-            sums = self._totals(2 * step + self.y, size, resamples=block).T
-            fps, tps = sums[:, ::2].cumsum(axis=1), sums[:, 1::2].cumsum(axis=1)
-            curves += [read_roc(fp, tp, rates) for fp, tp in zip(fps, tps, strict=True)]
-        return self._estimate(np.transpose(curves))
+        if ((rates < 0) | (rates > 1)).any():
+            raise InputError("A specificity or false-positive rate must be from 0 to 1.")
+        counts, (non_cases, cases) = self.bootstrap.counts, self._classes
+        rising, caught = np.argsort(rates), np.empty((len(rates), counts.shape[1]))
+        # Rounding keeps 1 - 0.9 of ten non-cases from falling just short of one.
+        false_alerts = np.outer(rates[rising], non_cases).round(6)
+        caught[rising] = kernels.caught_at(counts, self.patients, self.y, self.risk, false_alerts)
+        return self._estimate(ratio(caught, cases * (non_cases > 0)))
+
+    @cached_property
+    def _classes(self) -> np.ndarray:
+        """The non-cases and the cases in each resample."""
+        return self._totals(self.y.astype(np.int64), 2)
 
     @cached_property
     def _areas(self) -> tuple[np.ndarray, ...]:

@@ -137,18 +137,14 @@ def confusions(y: ArrayLike, risk: ArrayLike, thresholds: ArrayLike) -> Confusio
 
 def sensitivity_at_specificity(y: ArrayLike, risk: ArrayLike, specificity: float) -> float:
     """Read the ROC curve at a specificity. Within tied risks it is a straight line: alerts shared out by lot."""
-    counts = confusions(y, risk, np.unique(as_scores(risk))[::-1])
-    return read_roc(counts.fp, counts.tp, np.array([1 - specificity])).item()
-
-
-def read_roc(fp: np.ndarray, tp: np.ndarray, false_positive_rates: np.ndarray) -> np.ndarray:
-    """Return sensitivities from the counts at falling thresholds; where the curve is vertical, its top."""
-    if ((false_positive_rates < 0) | (false_positive_rates > 1)).any():
+    if not 0 <= specificity <= 1:
         raise InputError("A specificity or false-positive rate must be from 0 to 1.")
-    if not len(fp) or not fp[-1] or not tp[-1]:
-        return np.full(len(false_positive_rates), np.nan)
+    counts = confusions(y, risk, np.unique(as_scores(risk))[::-1])
+    fp, tp = np.append(0, counts.fp), np.append(0, counts.tp)
+    if not fp[-1] or not tp[-1]:
+        return np.nan
     # Rounding keeps 1 - 0.9 of ten non-cases from falling just short of one.
-    return np.interp((false_positive_rates * fp[-1]).round(6), np.append(0, fp), np.append(0, tp)) / tp[-1]
+    return float(np.interp(round((1 - specificity) * fp[-1], 6), fp, tp) / tp[-1])
 
 
 def decision_curve(y: ArrayLike, risk: ArrayLike, thresholds: ArrayLike) -> DecisionCurve:

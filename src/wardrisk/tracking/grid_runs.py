@@ -3,8 +3,10 @@
 from dataclasses import asdict, replace
 from typing import Any
 
+import pandas as pd
+
 from wardrisk.grid.design import Entry
-from wardrisk.grid.saved import GridResults, network_file
+from wardrisk.grid.saved import MEASURES, GridResults, network_file
 from wardrisk.outputs import Outputs
 from wardrisk.tracking.lineage import Lineage, dotted
 from wardrisk.tracking.store import Store
@@ -31,9 +33,15 @@ def log_grid(store: Store, outputs: Outputs, results: GridResults, features: Lin
                 tags["representative_split"] = str(results.median_split(entry))
             metrics = _metrics(results, entry)
             with store.run(entry.name, f"grid_{entry.role}", lineage, parameters, metrics, tags, parent) as run_id:
-                store.client.log_table(run_id, results.trials_of(entry).dropna(axis=1, how="all"), "trials.json")
+                store.client.log_table(run_id, _splits(results, entry), "trials.json")
                 if entry.role == "configuration":
                     store.client.log_artifact(run_id, str(network_file(outputs, entry)), "network")
+
+
+def _splits(results: GridResults, entry: Entry) -> pd.DataFrame:
+    """Leave out the rates at a threshold, because those of one split would give its exact counts of patients."""
+    rates = [measure for measure in MEASURES if measure != "auroc"]
+    return results.trials_of(entry).drop(columns=rates).dropna(axis=1, how="all")
 
 
 def _parameters(entry: Entry) -> dict[str, Any]:

@@ -64,7 +64,7 @@ def risk_groups(judged: Judged) -> list[RiskGroup]:
     size, is_case = decile.max() + 1, validation.stay_is_case
     stays = np.column_stack([np.bincount(last[kind], minlength=size) for kind in (is_case, ~is_case)])
     groups = []
-    for run in runs(np.maximum(stays, 1) if validation.daily else stays):
+    for run in runs(stays.clip(min=1)):  # a decile with no case is joined too, as it would have no interval
         among = (decile >= run.start) & (decile < run.stop)
         observed = validation.by_row.share(validation.row_is_case, among)
         groups.append(RiskGroup(span(run.start + 1, run.stop), judged.risk[among].mean(), observed))

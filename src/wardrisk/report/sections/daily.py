@@ -91,11 +91,10 @@ def _ranking(results: StudyResults) -> Table:
 def _days_of_stay(results: StudyResults) -> list[DaysOfStay]:
     validation, best = results.validation, results.best
     day, is_case = validation.day.clip(max=LAST_DAY), validation.row_is_case
-    # A stay has one row a day, so the busiest day of a run is a lower bound on its number of stays.
-    on_day = np.where(validation.day <= LAST_DAY, day, 0)
+    on_day = np.where(validation.day <= LAST_DAY, day, 0)  # so that a very long stay counts once on the last day
     counts = np.column_stack([np.bincount(on_day[kind], minlength=day.max() + 1)[1:] for kind in (is_case, ~is_case)])
     found = []
-    for run in runs(counts):
+    for run in runs(counts.clip(min=1)):  # a day with no case has no AUROC, so it is joined too
         among = (day > run.start) & (day <= run.stop)
         open_ended = validation.day[among].max() > LAST_DAY
         label = f"{run.start + 1}+" if open_ended else span(run.start + 1, run.stop)
@@ -123,7 +122,10 @@ def _day_chart(results: StudyResults, days: list[DaysOfStay]) -> Figure:
 
 def _day_table(results: StudyResults, days: list[DaysOfStay]) -> Table:
     rows = [[day.label, count(day.rows), count(day.cases), *_paired(day.fresh, day.carried)] for day in days]
-    note = "Day 1 is a stay's first prediction. Days with few cases are joined, and pairs still share their day."
+    note = (
+        f"Predictions are made as of {results.study.index_in_words}, and day 1 is a stay's first. Days with few cases "
+        "are joined, but pairs still share their day."
+    )
     title = f"AUROC of {results.best.name} within each day of stay"
     return Table("auroc_by_day", title, ["Day of stay", "Predictions", "Cases", *COLUMNS], rows, note)
 

@@ -7,6 +7,8 @@ from wardrisk.report.blocks import Banner, Block, Tiles
 from wardrisk.report.formats import decimal, interval, listed, percent, plural, short_percent
 from wardrisk.report.results import StudyResults
 
+LARGE_GAP = 0.05  # between the AUROC over all daily predictions and that within a day of stay
+
 
 def banners(results: StudyResults) -> list[Banner]:
     study = results.study
@@ -21,6 +23,7 @@ def banners(results: StudyResults) -> list[Banner]:
         "Shuffled outcomes.": study.shuffle_outcomes
         and "This is a negative control: outcomes were dealt out at random, so every AUROC should be near 0.5.",
         "Caveat.": study.caveat,
+        "Length of stay predicts the outcome here.": _time_warning(results),
         "Too few cases.": not results.enough_cases
         and f"Validation has {LARGEST_HIDDEN} or fewer stays with the outcome, or without it, so performance is not "
         "shown.",
@@ -34,6 +37,19 @@ def banners(results: StudyResults) -> list[Banner]:
     return [Banner(label, text) for label, text in warnings.items() if text] + [
         Banner(label, text, "note") for label, text in notes.items() if text
     ]
+
+
+def _time_warning(results: StudyResults) -> str:
+    if not results.validation.daily or not results.enough_cases:
+        return ""
+    same_day, all_rows = (results.best.estimates[key].value for key in ("auroc", "auroc_all_rows"))
+    if not all_rows - same_day > LARGE_GAP:
+        return ""
+    return (
+        f"AUROC is {decimal(all_rows, 2)} over all predictions but {decimal(same_day, 2)} within a day of stay. If "
+        "records end soon after the outcome, or are cut short without it, then the figures for alerts, calibration and "
+        "AUPRC flatter the model, and only the AUROC within a day of stay can be trusted."
+    )
 
 
 def blocks(results: StudyResults) -> list[Block]:

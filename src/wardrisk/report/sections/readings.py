@@ -39,8 +39,8 @@ def _test_results(results: StudyResults) -> list[Block]:
             rows.append(["Rarer wordings, and free text", "", "", count(rest)])
     note = (
         "Only the positive results make cases. Not counted are other tests with positive results: check that none of "
-        f"them is the outcome. data/{results.study.name}/{results.outputs.microbiology_readings.name} lists every "
-        "wording."
+        "them is the outcome. Every wording is listed in "
+        f"data/{results.study.name}/{results.outputs.microbiology_readings.name}."
     )
     columns = ["Test", "Result", "Read by", "Results"]
     return [Table("test_readings", "How tests were read", columns, rows, note, text_columns=3)] if rows else []

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from wardrisk.evaluation.masking import HIDDEN_RATE, count, is_hidden, rounded, runs
+from wardrisk.evaluation.masking import HIDDEN_RATE, is_hidden, rounded, runs
 from wardrisk.report.blocks import Block, Figure, Table
 from wardrisk.report.charts import COLOURS, PALE, chart
 from wardrisk.report.formats import UNDEFINED, median_and_quartiles
@@ -62,14 +62,14 @@ def _histogram(name: str, title: str, label: str, series: dict[str, np.ndarray])
         for number, (kind, colour) in enumerate(zip(series, (COLOURS[0], PALE), strict=False)):
             below = heights[:, :number].sum(axis=1)
             ax.bar(edges[:-1], heights[:, number], widths, below, align="edge", color=colour, ec="white", label=kind)
-        ax.set(xlabel=label, ylabel="Cases for each day of the bar's width")
+        ax.set(xlabel=label, ylabel="Cases a day")
         ax.set(xlim=(0, edges[-1]), ylim=(0, 1.2 * heights.sum(axis=1).max()))
         ax.xaxis.grid(False)
         ax.legend(loc="upper right", ncols=2)
 
     note = "A bar's area is its number of cases. Bins with few cases are joined into wider bars."
-    if later := (days > edges[-1]).sum():
-        note += f" The {count(later)} latest cases lie beyond the chart."
+    if (days > edges[-1]).any():
+        note += " The longest times, under a tenth of them all, lie beyond the chart."
     return [chart(name, title, note, draw)]
 
 

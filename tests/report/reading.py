@@ -1,0 +1,71 @@
+"""Helpers that read a written report, and the outputs that it came from."""
+
+import csv
+import re
+from html import unescape
+from itertools import takewhile
+
+import pandas as pd
+
+from wardrisk.features.matrix import KEY
+
+CDIFF, ULCER = ("cdiff",), ("pressure_ulcer",)
+DAILY = ("pressure_ulcer_daily", "study.models=[braden]", "study.alert_rate=0.2")
+
+# Whole numbers in these places count something other than patients or their records.
+OTHER_COLUMNS = {"Variables", "Deciles", "Day of stay", "p"}
+OTHER_TABLES = {"published.csv"}
+COUNT_IN_WORDS = re.compile(
+    r"(?<![\d.,≤])(\d[\d,]*)(?: of)?(?: the)?(?: \w+)? (?:stays|cases|patients|rows|admissions)\b(?! or fewer| have\.)"
+    r"|(?:missed|Stays:|Cases:|duplicate:|\):) (\d[\d,]*)(?![\d,]*( or fewer|\.\d|%))"
+)
+
+
+def analysed(report):
+    return pd.read_parquet(report.outputs.cohort).merge(pd.read_parquet(report.outputs.split), on=KEY)
+
+
+def predicted(report, model):
+    return analysed(report).merge(pd.read_parquet(report.outputs.predictions).query("model == @model"), on=KEY)
+
+
+def first_number(cell):
+    return float(re.match(r"-?[\d,.]+", cell.replace("−", "-"))[0].replace(",", ""))
+
+
+def nearest_5(number):
+    return (number + 2) // 5 * 5
+
+
+def as_shown(number):
+    return "≤12" if 1 <= number <= 12 else f"{nearest_5(number):,}"
+
+
+def edit(path, change):
+    change(pd.read_parquet(path)).to_parquet(path, index=False)
+
+
+def table_rows(content):
+    """A CSV file's rows, without the blank row and the title below them."""
+    rows = csv.DictReader(content.decode("utf-8-sig").splitlines())
+    return list(takewhile(lambda row: any(row.values()), rows))
+
+
+def breaks_the_rule(number):
+    return number % 5 != 0 or 0 < number <= 12
+
+
+def exact_counts_in_text(text):
+    numbers = [(int((found[1] or found[2]).replace(",", "")), found[0]) for found in COUNT_IN_WORDS.finditer(text)]
+    return [words for number, words in numbers if breaks_the_rule(number)]
+
+
+def exact_counts_in(html, files):
+    """Find the counts that are neither hidden nor rounded, in a page's words and in its CSV files."""
+    own_words = re.sub(r'<(style|script).*?</\1>|<section id="published">.*?</section>', "", html, flags=re.DOTALL)
+    found = exact_counts_in_text(unescape(re.sub(r"<[^>]+>", "\n", own_words)))
+    for name, content in files.items():
+        for row in table_rows(content) if name.endswith(".csv") and name not in OTHER_TABLES else []:
+            cells = [re.fullmatch(r"([\d,]+)( \([\d.]+%\))?", row[key]) for key in row.keys() - OTHER_COLUMNS]
+            found += [(name, cell[0]) for cell in cells if cell and breaks_the_rule(int(cell[1].replace(",", "")))]
+    return found
