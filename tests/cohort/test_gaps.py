@@ -199,6 +199,17 @@ def test_a_clean_hospital_has_no_gaps(seed, admissions, tmp_path):
     assert prepared(ten_weeks(seed, admissions), "cdiff", FEEDS)[2].empty
 
 
+def test_a_feed_of_the_icu_alone_has_no_gap_while_the_icu_is_empty(tmp_path):
+    extract = ten_weeks().with_fault(lambda extract, rng: None)
+    beds, vitals = extract.tables["locations"], extract.tables["vitals"]
+    closed = beds.icu & (beds.start_time < T("2024-03-04")) & ~(beds.end_time < T("2024-02-26"))
+    extract.change("locations", closed, unit="Medicine 1", icu=False)
+    in_icu = vitals.reset_index().merge(beds[beds.icu & ~closed]).query("start_time <= time and ~(time >= end_time)")
+    extract.drop("vitals", ~vitals.index.isin(in_icu["index"]))
+
+    assert gaps_at_the_end(extract, tmp_path).empty
+
+
 def test_a_feed_that_rests_at_weekends_has_no_gaps(tmp_path):
     extract = ten_weeks().with_fault(lambda extract, rng: None)
     extract.drop("labs", extract.tables["labs"].time.dt.day_of_week >= 5)

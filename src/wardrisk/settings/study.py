@@ -156,7 +156,10 @@ def _clock_time(value: object) -> str:
     """
     match = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", value.strip()) if isinstance(value, str) else None
     if not match:
-        raise InputError(f'study.round is {value!r}. Write a time on the 24-hour clock, in quotes, such as "07:00".')
+        misread = " Without quotes, YAML reads 17:00 as the number 1020." if isinstance(value, int) else ""
+        raise InputError(
+            f'study.round is {value!r}. Write a time on the 24-hour clock, in quotes, such as "07:00".{misread}'
+        )
     return f"{int(match[1]):02}:{match[2]}"
 
 

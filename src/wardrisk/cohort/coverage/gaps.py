@@ -81,9 +81,11 @@ def gaps_in_words(gaps: pd.DataFrame, study: Study) -> list[str]:
 
 def _feed_gaps(db: Connection, records: FeedRecords) -> Iterator[tuple[str | None, Silence]]:
     occupancy, feed = records.occupancy, records.feed
-    series = records.series(occupancy.beds)
+    unit_of_record = np.append(occupancy.unit_of_spell, -1)[occupancy.spell_at(records.stay, records.time)]
+    beds = occupancy.weighted_beds(unit_of_record)
+    series = records.series(beds)
     stretches, habit = quiet_stretches(series)
-    judge = _Judge(records, series, habit)
+    judge = _Judge(records, habit)
     live = np.ones(occupancy.clock.size, dtype=bool)
     for silence in judge.silences(stretches, series, habit, occupancy.stays):
         live[silence.steps] = False
@@ -95,8 +97,6 @@ def _feed_gaps(db: Connection, records: FeedRecords) -> Iterator[tuple[str | Non
     if not feed.by_unit:
         return
 
-    spell = occupancy.spell_at(records.stay, records.time)
-    unit_of_record = np.append(occupancy.unit_of_spell, -1)[spell]
     least_rate = LEAST_UNIT_RATE * habit.expected.sum() / max(series.exposure.sum(), 1) * feed.on_every_unit
     for number, unit in enumerate(occupancy.units):
         on_unit = records[unit_of_record == number].series(occupancy.unit_beds(number))
@@ -111,12 +111,12 @@ def _feed_gaps(db: Connection, records: FeedRecords) -> Iterator[tuple[str | Non
 class _Judge:
     """Decides which of a feed's quiet stretches are gaps."""
 
-    def __init__(self, records: FeedRecords, series: Series, habit: Habit) -> None:
+    def __init__(self, records: FeedRecords, habit: Habit) -> None:
         self.feed, self.clock = records.feed, records.occupancy.clock
         self.chances = max(len(records.time), 1)  # a silence could have begun after any record
         # Some patients have no records for reasons of their own, so one patient's silence can only say so much.
         stays = records.occupancy.stays
-        due = self._due(stays, series, habit.expected * habit.live) >= 3
+        due = self._due(stays, habit.expected * habit.live) >= 3
         silent = due & (np.bincount(records.stay, minlength=len(due)) == 0)
         self.most_from_a_patient = -log((silent.sum() + 1) / (due.sum() + 10))
 
@@ -134,21 +134,21 @@ class _Judge:
                 and (steps.stop - steps.start) * self.clock.step >= SHORTEST_GAP
                 and habit.expected[around].sum() - counts[around].sum() >= expected / 2
                 and not (self.feed.cases_only and seen > MOST_STRAGGLERS * expected)
-                and self._evidence_of_patients(steps, series, habit, visits) >= needed
+                and self._evidence_of_patients(steps, habit, visits) >= needed
             ):
                 yield Silence(steps, expected, seen)
 
-    def _evidence_of_patients(self, steps: slice, series: Series, habit: Habit, visits: Visits) -> float:
+    def _evidence_of_patients(self, steps: slice, habit: Habit, visits: Visits) -> float:
         if self.feed.per != "bed":
             return np.inf
         expected = np.zeros(self.clock.size)
         expected[steps] = habit.expected[steps]
-        due = np.bincount(visits.stay, self._due(visits, series, expected))
+        due = np.bincount(visits.stay, self._due(visits, expected))
         return due.clip(max=self.most_from_a_patient).sum()
 
-    def _due(self, visits: Visits, series: Series, expected: np.ndarray) -> np.ndarray:
+    def _due(self, visits: Visits, expected: np.ndarray) -> np.ndarray:
         """Share out each step's expected records among the patients who were there."""
-        so_far = np.append(0, np.cumsum(expected / series.exposure.sum(axis=0).clip(min=1)))
+        so_far = np.append(0, np.cumsum(expected / self.clock.time_spent(visits.start, visits.end).clip(min=1)))
         steps = np.arange(len(so_far))
         return np.interp(visits.end, steps, so_far) - np.interp(visits.start, steps, so_far)
 

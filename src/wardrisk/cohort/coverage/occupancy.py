@@ -116,6 +116,17 @@ class Occupancy:
             self._unit_beds[unit] = self.spells[self.unit_of_spell == unit].beds(self.clock)
         return self._unit_beds[unit]
 
+    def weighted_beds(self, unit_of_record: np.ndarray) -> np.ndarray:
+        """The hospital's beds, each weighted by how many of a feed's records its unit has for a bed.
+
+        Vital signs that are only charted in the ICU are then not missed while the ICU is empty.
+        """
+        units = [self.unit_beds(unit) for unit in range(len(self.units))]
+        places = np.stack([(self.beds - sum(units)).clip(min=0), *units])  # the first is for patients on no unit
+        sizes, counts = places.sum(axis=(1, 2)), np.bincount(unit_of_record + 1, minlength=len(places))
+        weights = (counts + 1) / (sizes * counts.sum() / max(sizes.sum(), 1) + 1)
+        return np.tensordot(weights, places, 1)
+
     def spell_at(self, stay: np.ndarray, time: np.ndarray) -> np.ndarray:
         """The position in `spells` of each stay's spell at a time within the period, or -1 where it had none."""
         if not len(self.spells.stay):

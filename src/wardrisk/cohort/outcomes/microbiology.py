@@ -19,7 +19,7 @@ LAST_TEST_OF_EACH_SPECIMEN = """
         FROM microbiology JOIN organism_tests USING (test, result) WHERE reading IN ('positive', 'negative')
     )
     SELECT admission_id, patient_id, time, known_at, true AS is_case, false AS on_admission FROM verdicts
-    QUALIFY known_at = max(known_at) OVER (PARTITION BY patient_id, specimen) AND reading = 'positive'
+    QUALIFY known_at = max(known_at) OVER (PARTITION BY patient_id, admission_id, specimen) AND reading = 'positive'
 """
 COUNTED = "(FROM organism_tests WHERE reading != 'unread')"
 AWAITED = """
