@@ -73,6 +73,11 @@ def one_assay_lost(extract, rng):
     )
 
 
+def one_assay_comes_late(extract, rng):
+    tests = extract.tables["microbiology"]
+    extract.drop("microbiology", (tests.test == "C. difficile toxin PCR") & (tests.time < T("2024-09-01")))
+
+
 def coding_outage(extract, rng):
     stays = extract.tables["admissions"]
     start = T("2024-06-01") + int(rng.integers(200)) * faults.DAY
@@ -92,6 +97,7 @@ def events_stop(extract, rng):
         (faults.assay_renamed, "cdiff", 0),
         (one_assay_renamed, "cdiff", 0),
         (one_assay_lost, "cdiff", 0),
+        (one_assay_comes_late, "cdiff", 0),
         (faults.microbiology_outage, "cdiff", 0),
         (faults.microbiology_outage, "cdiff_daily", 1),
         (faults.microbiology_outage, "cdiff_hospital_onset", 2),

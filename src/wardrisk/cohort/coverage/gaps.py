@@ -31,7 +31,8 @@ SHORTEST_GAP = 3 * HOUR
 LATE_OR_EARLY = 2 * HOUR  # a round of tests may move by this much without any being lost
 MOST_STRAGGLERS = 0.05  # of the expected cases, in a gap of a table that holds only cases
 LEAST_UNIT_RATE = 0.3  # of the hospital's, to expect on a unit with no records of a feed that should be everywhere
-CLEAR_SHORTFALL = 3.5  # standard deviations
+CLEAR_SHORTFALL = 2.5  # standard deviations of the count of all the tests for the outcome
+LARGE_SHORTFALL = 1 / 3  # of that count
 
 
 class Silence(NamedTuple):
@@ -170,10 +171,12 @@ def _lost_tests(
             usual = learn_habit(every, elsewhere)
             expected, seen = (usual.expected * live)[steps].sum(), int((every.counts * live)[:, steps].sum())
             noise = (usual.scatter * expected * (1 + expected / max(usual.records, 1))) ** 0.5
-            # Laboratories do add tests, so one that had not yet begun is only missed if it went by another name.
-            stopped = steps.start > 0 and expected - seen > max(lost / 2, CLEAR_SHORTFALL * noise)
+            # Laboratories do add tests, so one that had not yet begun must have left a large hole in the testing.
+            least = max(lost / 2, CLEAR_SHORTFALL * noise, LARGE_SHORTFALL * expected if steps.start == 0 else 0)
             not_replaced = expected - seen > lost - 3 * noise
-            if stopped or (not_replaced and _another_name_fills(db, feed, occupancy.clock, steps, lost)):
+            if expected - seen > least or (
+                not_replaced and _another_name_fills(db, feed, occupancy.clock, steps, lost)
+            ):
                 yield Silence(steps, expected, seen, partial=True)
 
 
