@@ -16,8 +16,8 @@ from wardrisk.cohort.lookups import add_lookups
 from wardrisk.commands.compose import compose_settings
 from wardrisk.commands.overrides import parsed
 from wardrisk.database import connect, literal
-from wardrisk.features.extract import extract_features
-from wardrisk.features.groups import queries_of
+from wardrisk.features.extract import Extraction
+from wardrisk.features.groups import groups_of
 from wardrisk.settings.source import Source
 from wardrisk.sources.load import write_tables
 from wardrisk.sources.schema import BRADEN_SUBSCALES, open_tables
@@ -103,7 +103,7 @@ class Hospital:
         with self._opened(study) as (db, provenance):
             add_stays(db, study_named(study))
             add_index_rows(db, f"SELECT {literal(stay)} AS admission_id, {literal(at)}::TIMESTAMP AS index_time")
-            return extract_features(db, queries_of(study_named(study)), provenance)[0].row(0)
+            return Extraction(db, study_named(study), groups_of(study_named(study)), provenance).matrix().row(0)
 
     def _add(self, table, stay, **columns):
         self.rows[table].append({"admission_id": stay} | {k: v if v is None else str(v) for k, v in columns.items()})

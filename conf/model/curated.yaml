@@ -1,4 +1,4 @@
-defaults: [logistic, _self_]
+defaults: [logistic_paper, _self_]
 
 title: L2 logistic regression on the known risk factors
 features: ["curated:*"]

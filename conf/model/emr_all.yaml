@@ -1,3 +1,3 @@
-defaults: [logistic, _self_]
+defaults: [logistic_paper, _self_]
 
 title: L2 logistic regression on every record variable

@@ -1,10 +1,18 @@
-title: Gradient boosting
-screening:
-  _target_: wardrisk.features.steps.Screening
-encoding: dense
+title: Gradient-boosted trees
+encoding: numbers
 estimator:
-  _target_: sklearn.ensemble.HistGradientBoostingClassifier
-  learning_rate: 0.05
-  max_depth: 4
-  early_stopping: false
-calibrate: true
+  _target_: xgboost.XGBClassifier
+  n_estimators: 600  # a limit: cross-validation stops sooner
+  learning_rate: 0.06
+  subsample: 0.8
+  max_bin: 32
+  reg_lambda: 30.0
+  # These three are used only with `tune: null`.
+  colsample_bylevel: 0.05
+  max_depth: 5
+  min_child_weight: 4.0
+tune:
+  - {parameter: colsample_bylevel, low: 0.02, high: 0.3}
+  - {parameter: max_depth, low: 2, high: 7, whole: true}
+  - {parameter: min_child_weight, low: 2, high: 12}
+effort: 0.5

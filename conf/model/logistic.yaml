@@ -1,5 +1,7 @@
-title: L2 logistic regression on every variable
+title: L2 logistic regression with a curve for each number
+encoding: curves
 estimator:
   _target_: wardrisk.L2LogisticRegression
-  C: 1.0  # used only with `tune: null`
-tune: {parameter: C, low: 1.0e-3, high: 3.0}
+  C: 0.002  # used only with `tune: null`
+tune: {parameter: C, low: 1.0e-4, high: 0.03}
+effort: 0.5

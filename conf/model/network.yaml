@@ -1,17 +1,16 @@
 title: Bayesian network
-screening:
-  _target_: wardrisk.features.steps.Screening
-  min_count: 10
-  max_p: 0.1
-  min_chi2: 20.0
-encoding: states
+variables: 20  # chosen one at a time for prediction; this number is used only with `tune: null`
+encoding: states_with_unmeasured
 estimator:
   _target_: wardrisk.BayesianNetworkClassifier
   search: hill_climb  # the other three reach higher scores, by dropping arcs that help prediction
   criterion: bdeu
-  ess: 10.0  # used only with `tune: null`
+  ess: 100.0
   init: naive_bayes
-  max_parents: 3
-  n_bootstrap: 10  # prediction is averaged over this many networks; 0 uses the one learned on all rows
-tune: {parameter: ess, low: 1.0, high: 300.0}
+  max_parents: 2  # used only with `tune: null`
+  n_bootstrap: 0  # above 0, prediction is averaged over that many networks, and not made by the one that is drawn
+tune:
+  - {parameter: variables, low: 5, high: 25}
+  - {parameter: max_parents, low: 1, high: 3, whole: true}
+effort: 2
 calibrate: true

@@ -19,8 +19,12 @@ features:
   - previous_diagnoses
   - previous_medications
   - medications
+  - drug_days
   - labs
+  - lab_values
   - vitals
+  - vital_values
+  - events
   - procedures
   - colonization_pressure
 

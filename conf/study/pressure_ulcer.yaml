@@ -12,6 +12,22 @@ outcome:
   stages: ["2", "3", "4", unstageable, deep tissue]
   codes: {icd9: ["707.0", "707.2"], icd10: ["L89"]}
 
-features: [braden, demographics, admission, drug_classes, previous_stays, previous_diagnoses, labs, vitals, procedures]
+features:
+  - braden
+  - braden_trend
+  - demographics
+  - admission
+  - time_in_hospital
+  - previous_stays
+  - previous_diagnoses
+  - drug_classes
+  - drug_days
+  - labs
+  - lab_values
+  - vitals
+  - vital_values
+  - events
+  - procedures
+
 models: [braden, logistic, network]
 alert_rate: 0.2

@@ -10,3 +10,4 @@ outcome:
   by: codes
 
 features: [episode_braden, episode_drug_classes, discharge_diagnoses]
+models: [braden, logistic_paper, network_paper]

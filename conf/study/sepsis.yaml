@@ -11,6 +11,6 @@ outcome:
   by: events
   events: [sepsis]
 
-features: [demographics, unit, labs, vitals]
+features: [demographics, admission, unit, time_in_hospital, lab_values, vital_values, events, drug_days]
 models: [logistic, network, gradient_boosting]
 alert_rate: 0.1

@@ -13,7 +13,9 @@ from scipy.sparse import csc_array
 
 from wardrisk.errors import InputError
 from wardrisk.evaluation.checks import as_probabilities
-from wardrisk.features.matrix import KEY, MEASUREMENTS, FeatureMatrix
+from wardrisk.features.groups import is_number
+from wardrisk.features.long_form import read_features
+from wardrisk.features.matrix import KEY, FeatureMatrix
 from wardrisk.files import read_json, read_typed
 from wardrisk.outputs import Outputs
 from wardrisk.settings.settings import Settings
@@ -153,7 +155,7 @@ class LoadedStudy:
             raise InputError(
                 f"The study's features have changed since it was loaded. Call wardrisk.load({self.name!r})."
             )
-        return FeatureMatrix.read(self._outputs.features, self._parts[part])
+        return read_features(self._outputs.features, self._parts[part])
 
     def _require_models(self) -> None:
         if not self._trained:
@@ -179,7 +181,7 @@ def _columns(matrix: FeatureMatrix, names: list[str], sparse: bool) -> dict[str,
     columns = {}
     for name in names:
         rows = matrix.shape[0]
-        column = np.full(rows, np.nan) if name.startswith(MEASUREMENTS) else np.zeros(rows, np.int8)
+        column = np.full(rows, np.nan) if is_number(name) else np.zeros(rows, np.int8)
         present = entries.get(name, slice(0))
         column[by_column.indices[present]] = by_column.data[present]
         # scikit-learn keeps a table sparse only if every column leaves out its zeros, so NaN is stored.

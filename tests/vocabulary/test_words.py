@@ -1,8 +1,8 @@
 import pytest
 
+from wardrisk.features.groups import describe
 from wardrisk.vocabulary.diagnoses import category
 from wardrisk.vocabulary.published import published_file
-from wardrisk.vocabulary.words import describe
 
 
 @pytest.mark.parametrize(

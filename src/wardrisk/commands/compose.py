@@ -23,7 +23,7 @@ from wardrisk.commands.overrides import (
     validated,
 )
 from wardrisk.errors import InputError
-from wardrisk.features.groups import queries_of
+from wardrisk.features.groups import groups_of
 from wardrisk.pipeline.params import leaves, nested
 from wardrisk.settings.grid import Grid
 from wardrisk.settings.model import Recipe, Tuning
@@ -77,7 +77,7 @@ def typed_settings(values: dict[str, Any], conf: Path = CONF) -> Settings:
             _require_option(conf, "model", model)
             raise InputError(f"study.models names {model}, but models.{model} was removed. Take it out of the list.")
     outcome_of(settings.study)
-    queries_of(settings.study)
+    groups_of(settings.study)
     return settings
 
 

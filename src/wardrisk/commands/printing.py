@@ -5,7 +5,7 @@ import csv
 from rich import box
 from rich.table import Table
 
-from wardrisk.features.summary import FeatureSummary
+from wardrisk.features.overview import FeatureSummary
 from wardrisk.files import read_json, read_typed
 from wardrisk.outputs import Outputs
 from wardrisk.settings.settings import Settings

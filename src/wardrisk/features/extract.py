@@ -1,49 +1,113 @@
 """Run a study's feature groups over the rows to predict. Training, validation and scoring all come through here."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 
+from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.database import Connection
-from wardrisk.features.groups import Query
-from wardrisk.features.matrix import FeatureMatrix, Gathering
-from wardrisk.features.sql import ROWS_WITH_HISTORY
-from wardrisk.features.summary import Yield
+from wardrisk.features.group import LAST_VISIT_WITHIN, FeatureGroup, Query, earlier_stays
+from wardrisk.features.matrix import FeatureMatrix, SparseMatrixBuilder
+from wardrisk.features.overview import GroupSummary, UnusedMeasurement
+from wardrisk.settings.study import Study
 from wardrisk.sources.schema import Provenance
 
+FIRST_BATCH_ROWS = 40_000
+VALUES_A_BATCH = 25_000_000  # later batches take as many rows as give about this many values, which bounds memory
 
-def extract_features(
-    db: Connection, queries: Iterable[Query], provenance: Provenance
-) -> tuple[FeatureMatrix, list[Yield]]:
-    """Return the features of the table `index_rows`, and what each query gave."""
-    db.execute(ROWS_WITH_HISTORY)
-    gathering, yields = Gathering(len(db.table("index_rows"))), []
-    for query in queries:
-        found = Yield(query.group, query.about, query.known, left_out=_unsupported(query, provenance))
-        if not found.left_out:
-            known = len(gathering.columns)
-            found.rows = _gather(db, query, gathering)
-            names = list(gathering.columns)[known:]
-            found.variables, found.prefixes = len(names), tuple(sorted({name.split(":")[0] for name in names}))
-            found.left_out = None if names else "no row has any"
-        yields.append(found)
-    return gathering.matrix(), yields
-
-
-def _unsupported(query: Query, provenance: Provenance) -> str | None:
-    if missing := [table for table in query.tables if table not in provenance.tables]:
-        return f"the source has no {missing[0]} table"
-    if query.compares_patients and provenance.calendar != "true":
-        return "the source's dates cannot be compared between patients"
-    return None
+ALL_ROWS = f"""
+    CREATE OR REPLACE TABLE all_rows AS
+    WITH last_visits AS (
+        SELECT row, arg_max(admission_id, (discharge_time, admission_id)) AS previous_id
+        FROM ({earlier_stays(LAST_VISIT_WITHIN)}) GROUP BY row
+    )
+    SELECT index_rows.*, last_visits.previous_id, row IN (SELECT row FROM training_rows) AS training
+    FROM index_rows LEFT JOIN last_visits USING (row)
+"""
+ONE_BATCH = """
+    CREATE OR REPLACE TABLE index_rows AS
+    SELECT * REPLACE ((row - $start)::INTEGER AS row) FROM all_rows WHERE row >= $start AND row < $stop
+"""
+EVERY_ROW_AGAIN = "CREATE OR REPLACE TABLE index_rows AS SELECT * EXCLUDE (previous_id, training) FROM all_rows"
 
 
-def _gather(db: Connection, query: Query, gathering: Gathering) -> int:
-    """Add a query's features, and count the rows that got any."""
-    value = ", value::DOUBLE" if query.measured else ""
-    reached = np.zeros(gathering.n_rows, dtype=bool)
-    for batch in db.sql(f"SELECT row, feature{value} FROM ({query.sql})").to_arrow_reader(1 << 20):
-        rows = batch.column(0).to_numpy()
-        gathering.add(rows, batch.column(1), batch.column(2).to_numpy() if query.measured else None)
-        reached[rows] = True
-    return int(reached.sum())
+class Extraction:
+    """Computes the features of the table `index_rows`, a batch of rows at a time.
+
+    A site may have thousands of measurements, so only some become features. For a stored model, those are the ones
+    that its variables name, given as `wanted`. Otherwise they are the commonest in the rows that `training` marks.
+    """
+
+    def __init__(
+        self,
+        db: Connection,
+        study: Study,
+        groups: Sequence[FeatureGroup],
+        provenance: Provenance,
+        *,
+        training: np.ndarray | None = None,
+        wanted: Collection[str] | None = None,
+    ) -> None:
+        self.db, self.groups, self.provenance, self.wanted = db, groups, provenance, wanted
+        self.own_events = outcome_of(study).own_events
+        self.n_rows = len(db.table("index_rows"))
+        self.training = np.ones(self.n_rows, dtype=bool) if training is None else training
+        self.builder = SparseMatrixBuilder(0)
+        self.chosen_series: dict[str, pd.DataFrame] = {}
+        self.unused: list[UnusedMeasurement] = []
+        self._names: dict[str, set[str]] = {group.id: set() for group in groups}
+
+    def batches(self) -> Iterator[FeatureMatrix]:
+        """Yield the features of successive rows, of which there may be none."""
+        self.db.register("training_rows", pd.DataFrame({"row": np.flatnonzero(self.training)}))
+        self.db.execute(ALL_ROWS)
+        start, size = 0, FIRST_BATCH_ROWS
+        try:
+            while True:
+                features = self._batch(start, min(start + size, self.n_rows))
+                yield features
+                if (start := start + size) >= self.n_rows:
+                    return
+                size = max(VALUES_A_BATCH * size // max(features.values.nnz, size), 1)
+        finally:
+            self.db.execute(EVERY_ROW_AGAIN)
+
+    def matrix(self) -> FeatureMatrix:
+        """Return the features of all the rows at once."""
+        return FeatureMatrix.stacked(list(self.batches()))
+
+    def add_result_of(self, sql: str) -> None:
+        """Add what a query gives as `row`, `feature` and `value`."""
+        for batch in self.db.sql(f"SELECT row, feature, value FROM ({sql}) WHERE value IS NOT NULL").to_arrow_reader(
+            1 << 20
+        ):
+            self.builder.add_named(batch["row"].to_numpy(), batch["feature"], batch["value"].to_numpy())
+
+    def group_summaries(self) -> list[GroupSummary]:
+        """Say what each group gave, once all the batches have been made."""
+        summaries = []
+        for group in self.groups:
+            problems = [self._why_not(group, query) for query in group.queries]
+            variables = len(self._names[group.id])
+            left_out = next(filter(None, problems), None if variables else "no row has any")
+            summaries.append(GroupSummary(group.id, group.version, group.checksum, variables, left_out))
+        return summaries
+
+    def _batch(self, start: int, stop: int) -> FeatureMatrix:
+        self.db.execute(ONE_BATCH, {"start": start, "stop": stop})
+        self.builder = SparseMatrixBuilder(stop - start)
+        for group in self.groups:
+            names_before = len(self.builder.columns)
+            for query in group.queries:
+                if not self._why_not(group, query):
+                    group.add_features(self, query)
+            self._names[group.id].update(list(self.builder.columns)[names_before:])
+        return self.builder.matrix()
+
+    def _why_not(self, group: FeatureGroup, query: Query) -> str | None:
+        if missing := [table for table in query.tables if table not in self.provenance.tables]:
+            return f"the source has no {missing[0]} table"
+        if group.compares_patients and self.provenance.calendar != "true":
+            return "the source's dates cannot be compared between patients"
+        return None

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from wardrisk.database import Connection
-from wardrisk.features.summary import Feed
+from wardrisk.features.overview import Feed
 from wardrisk.sources.schema import Provenance
 from wardrisk.sources.span import extract_span
 

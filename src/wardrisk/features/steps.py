@@ -8,7 +8,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from wardrisk.evaluation.association import two_by_two
-from wardrisk.features.matrix import MEASUREMENTS, FeatureMatrix
+from wardrisk.evaluation.masking import FEW
+from wardrisk.features.groups import is_number
+from wardrisk.features.matrix import FeatureMatrix
 from wardrisk.features.variables import States, Variable, quantile_edges
 
 NOT_CLINICAL = (
@@ -20,11 +22,17 @@ NOT_CLINICAL = (
 
 
 def matches(name: str, patterns: Sequence[str]) -> bool:
-    return any(fnmatchcase(name, pattern) for pattern in patterns)
+    """Whether a name fits one of the patterns, and none of those that begin with `!`.
+
+    >>> matches("lab:wbc:high", ["*", "!lab:*"]), matches("age:years", ["*", "!lab:*"])
+    (False, True)
+    """
+    wanted = any(fnmatchcase(name, pattern) for pattern in patterns)
+    return wanted and not any(fnmatchcase(name, pattern[1:]) for pattern in patterns if pattern.startswith("!"))
 
 
 class Discretizer(TransformerMixin, BaseEstimator):
-    """Keep the features that match `patterns` and occur in training, and bin the measurements among them."""
+    """Make a variable of each feature that matches `patterns`, with its typical value and, for a number, its bins."""
 
     def __init__(
         self, patterns: Sequence[str] = ("*",), bins: int = 5, edges: Mapping[str, Sequence[float]] | None = None
@@ -34,40 +42,48 @@ class Discretizer(TransformerMixin, BaseEstimator):
         self.edges = edges
 
     def fit(self, X: FeatureMatrix, y: Any = None, patients: np.ndarray | None = None) -> Self:
-        """Given each row's patient, as a number, drop what one patient alone has: its name could identify them."""
-        columns = X.values.indices
-        if patients is not None:
-            owners, any_owner = (
-                np.repeat(patients.astype("int32"), np.diff(X.values.indptr)),
-                np.zeros(X.shape[1], "int32"),
-            )
-            any_owner[columns] = owners
-            columns = columns[owners != any_owner[columns]]
-        seen = np.flatnonzero(np.bincount(columns)).tolist()
-        kept = [column for column in seen if matches(X.names[column], self.patterns)]
-        self.variables_ = [self._variable(X, column) for column in kept]
+        """Given each row's patient as a number, drop what few patients have, since its name could identify them."""
+        present = np.bincount(X.values.indices) > 0 if patients is None else X.patients_with_each(patients) > FEW
+        names = [X.names[column] for column in np.flatnonzero(present).tolist()]
+        states = States.of(X, [Variable(n, () if is_number(n) else None) for n in names if matches(n, self.patterns)])
+        in_most_rows = states.counts() > X.shape[0] / 2
+        variables = {
+            column: Variable(variable.name, typical=1.0 if in_most_rows[column] else None)
+            for column, variable in enumerate(states.variables)
+            if variable.edges is None
+        }
+        seen = set()
+        for column, entries in states.entries_of_numbers():
+            name, values = states.variables[column].name, states.values.data[entries]
+            # A window that covers every row's whole stay only repeats the stay's own summary.
+            content = hash((values.tobytes(), states.row_numbers[entries].tobytes()))
+            if content not in seen:
+                seen.add(content)
+                values.sort()
+                typical = float(values[len(values) // 2]) if in_most_rows[column] else None
+                variables[column] = Variable(name, self._edges(name, values), typical)
+        self.variables_ = [variables[column] for column in sorted(variables)]
         return self
 
     def transform(self, X: FeatureMatrix) -> States:
         return States.of(X, self.variables_)
 
-    def _variable(self, X: FeatureMatrix, column: int) -> Variable:
-        name = X.names[column]
-        if not name.startswith(MEASUREMENTS):
-            return Variable(name)
+    def _edges(self, name: str, values: np.ndarray) -> tuple[float, ...]:
         if self.edges and name in self.edges:
-            return Variable(name, tuple(sorted(map(float, set(self.edges[name])))))
-        return Variable(name, quantile_edges(X.values.data[X.values.indices == column], self.bins))
+            return tuple(sorted(map(float, set(self.edges[name]))))
+        return quantile_edges(values, self.bins)
 
 
-class _Selection(TransformerMixin, BaseEstimator):
+class Selection(TransformerMixin, BaseEstimator):
+    """A step that keeps some of the variables."""
+
     kept_: np.ndarray
 
     def transform(self, X: States) -> States:
         return X.select(self.kept_)
 
 
-class MinShare(_Selection):
+class MinShare(Selection):
     """Keep the variables found in at least `share` of rows (Wiens et al. 2014)."""
 
     def __init__(self, share: float = 0.01) -> None:
@@ -78,7 +94,7 @@ class MinShare(_Selection):
         return self
 
 
-class Screening(_Selection):
+class Screening(Selection):
     """Keep measurements, and the indicators associated with the outcome (Kaewprag et al. 2017).
 
     An indicator needs `min_count` rows. Those that match `lenient`, the paper's medications, then need p < `max_p`,
@@ -117,7 +133,7 @@ class Screening(_Selection):
 
 
 class Encoder(TransformerMixin, BaseEstimator):
-    """Hand the estimator sparse `indicators`, the same `dense`, or a table of `states`."""
+    """Hand the estimator its input in the form that a model file's `encoding` names."""
 
     def __init__(self, encoding: str = "indicators") -> None:
         self.encoding = encoding
@@ -127,6 +143,8 @@ class Encoder(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: States) -> Any:
-        if self.encoding == "states":
-            return X.frame()
+        if self.encoding in ("states", "states_with_unmeasured"):
+            return X.frame(unmeasured_is_a_state=self.encoding != "states")
+        if self.encoding == "numbers":
+            return X.single_precision()
         return X.indicators().astype("float32").toarray() if self.encoding == "dense" else X.indicators()

@@ -1,7 +1,8 @@
-"""A model's variables, and the encodings of rows over them. Fitting chooses the variables; this applies them."""
+"""A model's variables, and rows encoded over them. Fitting chooses the variables; this module applies them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -10,11 +11,15 @@ from scipy.sparse import csr_array
 
 from wardrisk.features.matrix import FeatureMatrix
 
+NOT_MEASURED = "not measured"
+_NO_YES = pd.CategoricalDtype(["no", "yes"])
+
 
 @dataclass(frozen=True)
 class Variable:
     name: str
     edges: tuple[float, ...] | None = None  # where each bin after the first begins; None for an indicator
+    typical: float | None = None  # its median in training, or None if most rows lack it
 
     @property
     def levels(self) -> list[str]:
@@ -32,58 +37,87 @@ class Variable:
 
 @dataclass(frozen=True)
 class States:
-    """Each row's level of each variable, counted from 1. Nothing is stored for a variable that is absent."""
+    """Each row's value of each variable. Nothing is stored for an indicator that is 0 or a number that is missing."""
 
-    levels: csr_array
+    values: csr_array
     variables: Sequence[Variable]
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self.levels.shape
+        return self.values.shape
 
     @classmethod
     def of(cls, features: FeatureMatrix, variables: Sequence[Variable]) -> "States":
-        position = {variable.name: number for number, variable in enumerate(variables)}
-        columns = np.array([position.get(name, -1) for name in features.names], "int32")[features.values.indices]
-        values = features.values.data
-        levels = ((values != 0) & (columns >= 0)).astype("int8")
-        measured = np.flatnonzero(np.array([v.edges is not None for v in variables] + [False])[columns])
-        for number in np.unique(columns[measured]):
-            entries = measured[columns[measured] == number]
-            levels[entries] = 1 + np.searchsorted(variables[number].edges or (), values[entries], side="right")
-        indptr, shape = features.values.indptr.copy(), (features.shape[0], len(variables))
-        matrix = csr_array((levels, columns.clip(min=0), indptr), shape=shape)
-        matrix.eliminate_zeros()
-        return cls(matrix, variables)
+        columns, values = features.columns_among([variable.name for variable in variables]), features.values.data
+        kept = (columns >= 0) & ((values != 0) | np.append(_are_numbers(variables), False)[columns])
+        starts = np.append(0, kept.cumsum(dtype=features.values.indptr.dtype))[features.values.indptr]
+        arrays = values[kept], columns[kept], starts.astype(features.values.indptr.dtype)
+        return cls(csr_array(arrays, shape=(features.shape[0], len(variables))), variables)
+
+    @cached_property
+    def levels(self) -> csr_array:
+        """The bin of each stored value, counted from 1."""
+        levels = np.ones(self.values.nnz, "int8")
+        for column, entries in self.entries_of_numbers():
+            levels[entries] += np.searchsorted(self.variables[column].edges or (), self.values.data[entries], "right")
+        return self.with_values(levels)
+
+    @cached_property
+    def row_numbers(self) -> np.ndarray:
+        """The row of each stored value."""
+        return np.repeat(np.arange(self.shape[0], dtype="int32"), np.diff(self.values.indptr))
+
+    def with_values(self, values: np.ndarray) -> csr_array:
+        return csr_array((values, self.values.indices, self.values.indptr), shape=self.shape)
+
+    def entries_of_numbers(self) -> Iterator[tuple[int, np.ndarray]]:
+        """Yield the column of each number, with the positions of its stored values in order of row."""
+        are_numbers = _are_numbers(self.variables)
+        entries = np.flatnonzero(are_numbers[self.values.indices])
+        which = (are_numbers.cumsum() - 1).astype("uint16")[self.values.indices[entries]]  # numpy sorts these fastest
+        ends = np.bincount(which, minlength=are_numbers.sum()).cumsum()
+        parts = np.split(entries[np.argsort(which, kind="stable")], ends)
+        yield from zip(np.flatnonzero(are_numbers).tolist(), parts, strict=False)
 
     def counts(self, weights: np.ndarray | None = None) -> np.ndarray:
         """For each variable, the number (or total weight) of the rows that have it."""
-        entries = None if weights is None else np.repeat(weights, np.diff(self.levels.indptr))
-        return np.bincount(self.levels.indices, entries, minlength=len(self.variables))
+        entries = None if weights is None else np.repeat(weights, np.diff(self.values.indptr))
+        return np.bincount(self.values.indices, entries, minlength=len(self.variables))
 
     def select(self, columns: np.ndarray) -> "States":
-        return States(self.levels[:, columns], [self.variables[column] for column in columns])
+        return States(self.values[:, columns], [self.variables[column] for column in columns])
 
     def indicators(self) -> csr_array:
-        """One 0/1 column for each level of each variable."""
+        """Return one column of 0 and 1 for each level of each variable."""
         widths = [1 + len(variable.edges or ()) for variable in self.variables]
         first = np.cumsum([0, *widths], dtype="int32")
-        columns = first[self.levels.indices] + self.levels.data - 1
-        return csr_array((np.ones(len(columns)), columns, self.levels.indptr), shape=(self.shape[0], first[-1]))
+        columns = first[self.values.indices] + self.levels.data - 1
+        return csr_array((np.ones(len(columns)), columns, self.values.indptr), shape=(self.shape[0], first[-1]))
 
-    def frame(self) -> pd.DataFrame:
-        """One categorical column a variable. An absent indicator is `no`, and an absent measurement is missing."""
-        dense = self.levels.toarray(order="F")
-        columns = {
-            variable.name: pd.Categorical.from_codes(dense[:, number], dtype=_NO_YES, validate=False)
-            if variable.edges is None
-            else pd.Categorical.from_codes(dense[:, number] - 1, variable.levels, validate=False)
-            for number, variable in enumerate(self.variables)
-        }
+    def dense(self) -> np.ndarray:
+        """Return the values in single precision, with NaN wherever nothing is stored."""
+        table = np.full(self.shape, np.nan, "float32")
+        table[self.row_numbers, self.values.indices] = self.single_precision().data
+        return table
+
+    def single_precision(self) -> csr_array:
+        return self.with_values(self.values.data.clip(-1e30, 1e30).astype("float32"))
+
+    def frame(self, unmeasured_is_a_state: bool = False) -> pd.DataFrame:
+        """Return one categorical column for each variable. An absent indicator is `no`."""
+        columns = {}
+        for variable, levels in zip(self.variables, self.levels.toarray(order="F").T, strict=True):
+            if variable.edges is None:
+                columns[variable.name] = pd.Categorical.from_codes(levels, dtype=_NO_YES, validate=False)
+            elif unmeasured_is_a_state:
+                columns[variable.name] = pd.Categorical.from_codes(levels, [NOT_MEASURED, *variable.levels])
+            else:
+                columns[variable.name] = pd.Categorical.from_codes(levels - 1, variable.levels, validate=False)
         return pd.DataFrame(columns, index=pd.RangeIndex(self.shape[0]), copy=False)
 
 
-_NO_YES = pd.CategoricalDtype(["no", "yes"])
+def _are_numbers(variables: Sequence[Variable]) -> np.ndarray:
+    return np.array([variable.edges is not None for variable in variables], dtype=bool)
 
 
 def quantile_edges(values: np.ndarray, bins: int) -> tuple[float, ...]:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from joblib import cpu_count
 
+from wardrisk.features.long_form import read_features
 from wardrisk.features.matrix import FeatureMatrix
 from wardrisk.files import replacing
 from wardrisk.grid.design import GROUPS, GridDesign, design, prefixes
@@ -42,7 +43,7 @@ def read_grid_rows(outputs: Outputs) -> Rows:
     for part, cohort in parts.items():
         require_cases(cohort, part)
     cohort = pd.concat(parts.values()).sort_values("admission_id", ignore_index=True)
-    features, wanted = FeatureMatrix.read(outputs.features, cohort), prefixes("".join(GROUPS))
+    features, wanted = read_features(outputs.features, cohort), prefixes("".join(GROUPS))
     columns = [c for c in np.unique(features.values.indices).tolist() if features.names[c].startswith(wanted)]
     return Rows(
         pd.DataFrame({"patient_id": pd.factorize(cohort.patient_id, sort=True)[0], "outcome": cohort.outcome}),

@@ -19,7 +19,8 @@ from wardrisk.grid.saved import MATCHED_SPECIFICITY, THRESHOLD
 from wardrisk.models.logistic import L2LogisticRegression
 from wardrisk.models.network.encoding import Dataset, encode_evidence, encode_training
 from wardrisk.models.network.learner import Configuration, Learned, Learner
-from wardrisk.training.recipes import build_pipeline, case_scores, fit_estimator
+from wardrisk.training.kind import Inputs, case_scores
+from wardrisk.training.recipes import build_pipeline
 from wardrisk.training.rows import Rows, patient_folds
 
 BRADEN_CUT = 13
@@ -110,7 +111,7 @@ def _baseline_scores(split: RandomSplit, entry: Entry) -> np.ndarray:
         if not X.shape[1]:
             return np.full(len(split.validation.y), split.y.mean())
         with threadpool_limits(1, user_api="openmp"):  # OpenMP's limit holds only in the thread that sets it
-            estimator = fit_estimator(pipeline[-1], X, split.y)
+            estimator = Inputs(X, split.y).fit(pipeline[-1])
             return case_scores(estimator, pipeline[:-1].transform(split.validation.features))
     if entry.name == LOGISTIC:
         X, unseen = split.indicators(entry.features)

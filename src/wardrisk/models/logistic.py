@@ -15,6 +15,7 @@ from threadpoolctl import ThreadpoolController
 from wardrisk.errors import InputError
 from wardrisk.models.logistic_design import Design
 from wardrisk.models.logistic_newton import Solver
+from wardrisk.models.sample_weights import checked_weights
 
 # The coefficients' estimated distance from the optimum, relative. Its square bounds the objective's relative error.
 PATH_TOLERANCE = 3e-3
@@ -23,7 +24,9 @@ FIT_TOLERANCE = 1e-7
 _thread_pools = cache(ThreadpoolController)
 
 
-def logistic_path(X: Any, y: ArrayLike, Cs: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+def logistic_path(
+    X: Any, y: ArrayLike, Cs: ArrayLike, sample_weight: ArrayLike | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """Fit one model for each C, given in any order, each within 1e-5 of its optimal objective, relative.
 
     X is sparse or dense; the greater of y's two values is the case. Returns the coefficients, shaped
@@ -34,7 +37,7 @@ def logistic_path(X: Any, y: ArrayLike, Cs: ArrayLike) -> tuple[np.ndarray, np.n
     [[3.3], [0.1]]
     """
     X, labels = check_X_y(X, y, accept_sparse="csr")
-    return _solve(X, labels == _classes(labels)[1], Cs, PATH_TOLERANCE)
+    return _solve(X, labels == _classes(labels)[1], sample_weight, Cs, PATH_TOLERANCE)
 
 
 class L2LogisticRegression(ClassifierMixin, BaseEstimator):
@@ -43,10 +46,11 @@ class L2LogisticRegression(ClassifierMixin, BaseEstimator):
     def __init__(self, C: float = 1.0) -> None:
         self.C = C
 
-    def fit(self, X: Any, y: ArrayLike) -> Self:
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """A row with a weight of 2 counts as two rows."""
         X, labels = validate_data(self, X, y, accept_sparse="csr")
         self.classes_ = _classes(labels)
-        self.coef_, self.intercept_ = _solve(X, labels == self.classes_[1], [self.C], FIT_TOLERANCE)
+        self.coef_, self.intercept_ = _solve(X, labels == self.classes_[1], sample_weight, [self.C], FIT_TOLERANCE)
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -80,7 +84,12 @@ def _classes(y: np.ndarray) -> np.ndarray:
     return classes
 
 
-def _solve(X: Any, cases: np.ndarray, Cs: ArrayLike, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
+def _solve(
+    X: Any, cases: np.ndarray, sample_weight: ArrayLike | None, Cs: ArrayLike, tolerance: float
+) -> tuple[np.ndarray, np.ndarray]:
+    weights = checked_weights(sample_weight, len(cases))
+    if not (weights[cases].any() and weights[~cases].any()):
+        raise InputError("sample_weight leaves only one class; a model needs both cases and non-cases.")
     Cs = np.asarray(Cs, dtype=float)
     if Cs.ndim != 1 or not len(Cs) or not (np.isfinite(Cs) & (Cs > 0)).all():
         raise InputError(f"Expected a list of one or more values of C, each positive and finite; got {Cs.tolist()}.")
@@ -88,7 +97,7 @@ def _solve(X: Any, cases: np.ndarray, Cs: ArrayLike, tolerance: float) -> tuple[
     # BLAS splits its sums by thread, so their last bits would depend on the thread count.
     with _thread_pools().limit(limits=1, user_api="blas"):
         design = Design(X)
-        solver = Solver(design, cases, tolerance)
+        solver = Solver(design, cases, weights, tolerance)
         parameters = np.array([solver.solve(C) for C in rising])
         intercepts = parameters[:, -1] - parameters[:, :-1] @ design.centre
     return parameters[places, :-1], intercepts[places]

@@ -7,6 +7,7 @@ in w, so the gradient g bounds what is left: the objective is within |g|^2 / 2 o
 import warnings
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
@@ -20,6 +21,11 @@ FORCING = 0.01  # the share of the squared residual that one Newton step may lea
 ROUNDING = 1e-15
 
 
+class Labels(NamedTuple):
+    signs: np.ndarray  # 1 for a case and -1 for a non-case
+    weights: np.ndarray
+
+
 @dataclass(frozen=True)
 class Point:
     """Parameters with their margins, which are linear in them and so never need a pass of their own."""
@@ -30,18 +36,19 @@ class Point:
     odds: np.ndarray  # of the less likely class, so that nothing overflows
 
     @classmethod
-    def at(cls, parameters: np.ndarray, margins: np.ndarray, signs: np.ndarray, C: float) -> "Point":
+    def at(cls, parameters: np.ndarray, margins: np.ndarray, labels: Labels, C: float) -> "Point":
         sizes = np.abs(margins)
         odds = np.exp(-sizes)
-        sizes -= signs * margins
-        loss = np.log1p(odds).sum() + sizes.sum() / 2
+        sizes -= labels.signs * margins
+        loss = labels.weights @ np.log1p(odds) + labels.weights @ sizes / 2
         return cls(parameters, margins, C * loss + parameters[:-1] @ parameters[:-1] / 2, odds)
 
-    def derivatives(self, signs: np.ndarray, C: float) -> tuple[np.ndarray, np.ndarray]:
+    def derivatives(self, labels: Labels, C: float) -> tuple[np.ndarray, np.ndarray]:
         """Return the objective's first and second derivatives in each margin."""
         likelier = 1 / (1 + self.odds)
         rarer = self.odds * likelier
-        return -C * signs * np.where(signs * self.margins > 0, rarer, likelier), C * rarer * likelier
+        costs, signs = C * labels.weights, labels.signs
+        return -costs * signs * np.where(signs * self.margins > 0, rarer, likelier), costs * rarer * likelier
 
 
 class Moments:
@@ -84,9 +91,9 @@ class Preconditioner:
 class Solver:
     """Solves one problem at rising values of C, each from what the earlier ones found."""
 
-    def __init__(self, design: Design, cases: np.ndarray, tolerance: float) -> None:
+    def __init__(self, design: Design, cases: np.ndarray, weights: np.ndarray, tolerance: float) -> None:
         self.design = design
-        self.signs = np.where(cases, 1.0, -1.0)
+        self.labels = Labels(np.where(cases, 1.0, -1.0), weights)
         self.tolerance = tolerance
         self.solved: list[tuple[float, Point]] = []
         self.whole: Moments | None = None
@@ -97,7 +104,7 @@ class Solver:
         point = self._start(C)
         precondition = None
         for _ in range(MAX_NEWTON_STEPS):
-            slopes, curvature = point.derivatives(self.signs, C)
+            slopes, curvature = point.derivatives(self.labels, C)
             coefs = point.parameters[:-1]
             gradient = self.design.column_sums(slopes)
             gradient[:-1] += coefs
@@ -124,15 +131,16 @@ class Solver:
         """Extrapolate the last solutions in log C, unless the very last is a better start."""
         if not self.solved:
             parameters = np.zeros(self.design.width + 1)
-            parameters[-1] = np.log((self.signs > 0).sum() / (self.signs < 0).sum())
-            return Point.at(parameters, np.full(self.design.height, parameters[-1]), self.signs, C)
+            signs, weights = self.labels
+            parameters[-1] = np.log(weights[signs > 0].sum() / weights[signs < 0].sum())
+            return Point.at(parameters, np.full(self.design.height, parameters[-1]), self.labels, C)
         knots, points = zip(*self.solved, strict=True)
-        last = Point.at(points[-1].parameters, points[-1].margins, self.signs, C)
+        last = Point.at(points[-1].parameters, points[-1].margins, self.labels, C)
         if len(knots) == 1 or np.log(C) - knots[-1] >= 3 * np.diff(knots).min():
             return last
         shares = [np.prod([(np.log(C) - other) / (k - other) for other in knots if other != k]) for k in knots]
         parameters = np.dot(shares, [point.parameters for point in points])
-        guess = Point.at(parameters, np.dot(shares, [point.margins for point in points]), self.signs, C)
+        guess = Point.at(parameters, np.dot(shares, [point.margins for point in points]), self.labels, C)
         return guess if guess.objective < last.objective else last
 
     def _newton_step(
@@ -161,7 +169,7 @@ class Solver:
     def _line_search(self, point: Point, step: np.ndarray, change: np.ndarray, decrease: float, C: float) -> Point:
         """Halve the step until it meets Armijo's condition, rounding allowed for."""
         for length in 0.5 ** np.arange(60):
-            trial = Point.at(point.parameters + length * step, point.margins + length * change, self.signs, C)
+            trial = Point.at(point.parameters + length * step, point.margins + length * change, self.labels, C)
             if trial.objective <= point.objective * (1 + 100 * ROUNDING) - 1e-4 * length * decrease:
                 return trial
         return point

@@ -13,10 +13,10 @@ class ScaleRegression(L2LogisticRegression):
     A row with no point gets the odds of the average one.
     """
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         points = np.arange(X.shape[1], dtype=float)
         points -= (X @ points).sum() / max(X.sum(), 1)
-        super().fit((X @ points)[:, None], y)
+        super().fit((X @ points)[:, None], y, sample_weight)
         self.coef_: np.ndarray = self.coef_ * points
         self.n_features_in_ = X.shape[1]
         return self

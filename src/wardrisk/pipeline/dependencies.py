@@ -11,7 +11,7 @@ from typing import Any
 
 from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.errors import InputError
-from wardrisk.features.groups import queries_of
+from wardrisk.features.groups import groups_of
 from wardrisk.files import read_json, replacing, write_json
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.code import stage_code
@@ -84,7 +84,7 @@ def described(settings: Settings) -> dict[str, Any]:
 
 
 def _feature_tables(settings: Settings) -> set[str]:
-    return {table for query in queries_of(settings.study) for table in (*query.tables, *query.also_reads)}
+    return {table for group in groups_of(settings.study) for table in group.tables}
 
 
 def _plain(value: Any) -> Any:

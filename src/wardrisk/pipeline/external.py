@@ -9,7 +9,7 @@ from wardrisk.cohort.labels import one_row_per_stay
 from wardrisk.cohort.split import SplitSummary
 from wardrisk.errors import InputError
 from wardrisk.features.matrix import KEY
-from wardrisk.features.summary import FeatureSummary
+from wardrisk.features.overview import FeatureSummary
 from wardrisk.files import read_typed, replacing, write_json, write_parquet
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.stages import cohort, features, tables
@@ -20,7 +20,7 @@ from wardrisk.sources.schema import read_provenance
 from wardrisk.training.rows import NEEDED, Rows, read_cohort, read_rows
 from wardrisk.training.validation import Validation
 from wardrisk.ward.records import require_suitable
-from wardrisk.ward.stored import Facts, StoredModel
+from wardrisk.ward.stored import ModelMetadata, StoredModel
 
 
 def validate_externally(
@@ -36,7 +36,7 @@ def validate_externally(
     unsplit = replace(settings.study, split=replace(settings.study.split, by=SplitBy.patient, cut=None))
     cohort.run(outputs, replace(settings, study=unsplit), stored.vocabulary)
     _validate_on_unseen_stays(facts, outputs, another_hospital)
-    features.run(outputs, settings)
+    features.run(outputs, settings, wanted=[variable.name for variable in stored.model.variables])
 
     rows = read_rows(outputs, "validation")
     risk = stored.model.risk(rows.features)
@@ -53,14 +53,14 @@ def validate_externally(
     return rows, metrics, provenance.synthetic
 
 
-def facts_there(stored: StoredModel, settings: Settings, outputs: Outputs) -> Facts:
+def facts_there(stored: StoredModel, settings: Settings, outputs: Outputs) -> ModelMetadata:
     """A model's facts, with the habits of the records that it was validated on in place of those of its training."""
     there, provenance = read_typed(outputs.feature_summary, FeatureSummary), read_provenance(outputs.tables)
     found = replace(stored.facts.features, feeds=there.feeds)
     return replace(stored.facts, features=found, delays=settings.source.delays, calendar=provenance.calendar)
 
 
-def _validate_on_unseen_stays(facts: Facts, outputs: Outputs, another_hospital: bool) -> None:
+def _validate_on_unseen_stays(facts: ModelMetadata, outputs: Outputs, another_hospital: bool) -> None:
     summary = read_typed(outputs.split_summary, SplitSummary)
     write_parquet(outputs.split, pd.read_parquet(outputs.split).assign(part="validation"))
     rows = read_cohort(outputs, "validation")

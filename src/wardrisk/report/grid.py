@@ -7,6 +7,7 @@ import pandas as pd
 
 from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.evaluation.masking import count
+from wardrisk.features.groups import describe
 from wardrisk.files import read_json
 from wardrisk.grid.design import BRADEN_RULE, FACTORS, GROUPS, LOGISTIC, WORDS, Entry
 from wardrisk.grid.saved import MEASURES, THRESHOLD, GridResults, grid_folder, network_file, read_results
@@ -17,7 +18,6 @@ from wardrisk.report.charts import COLOURS, GREY, INK, chart
 from wardrisk.report.formats import UNDEFINED, decimal, listed, sentence_case
 from wardrisk.report.network_drawings import Arc, Structure, whole_network
 from wardrisk.settings.settings import Settings
-from wardrisk.vocabulary.words import describe
 
 # Every such figure that the text of Kaewprag et al. 2017 gives.
 PUBLISHED_AUC = {"M": 0.619, "D": 0.810, "BD": 0.827, "BMD": 0.819}

@@ -14,7 +14,7 @@ from wardrisk.evaluation.estimate import Estimate
 from wardrisk.evaluation.masking import rounded
 from wardrisk.evaluation.thresholds import Confusion
 from wardrisk.features.matrix import KEY
-from wardrisk.features.summary import FeatureSummary
+from wardrisk.features.overview import FeatureSummary
 from wardrisk.files import read_typed
 from wardrisk.outputs import Outputs
 from wardrisk.report.charts import COLOURS
@@ -50,12 +50,6 @@ class JudgedModel:
         """Each stay's first risk, in place of all its later ones."""
         validation = self.judged.validation
         return validation.judge(validation.carried_forward(self.judged.risk))
-
-    @property
-    def patients(self) -> dict[str, list[int]]:
-        """The training patients with each level of each variable."""
-        counts = iter(self.fit.patients)
-        return {v.name: [next(counts) for _ in v.levels] for v in self.stored.variables} if self.stored else {}
 
 
 class StudyResults:

@@ -1,7 +1,8 @@
-"""Optuna's search for one parameter, in batches that are stored as they finish, so that a stopped search resumes."""
+"""Optuna's search for a model's parameters, in batches that are stored as they finish, so that a stopped search resumes."""
 
 import os
 from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +10,12 @@ import optuna
 import sqlalchemy
 
 from wardrisk.files import replacing
-from wardrisk.settings.model import Range, Tuning
+from wardrisk.settings.model import Range
 from wardrisk.terminal import progress
-from wardrisk.training.summary import Trial
+from wardrisk.training.summary import Parameters, Trial
 
-Objective = Callable[[list[dict[str, float]]], list[dict[str, float]]]
+Objective = Callable[[list[Parameters]], list[Trial]]
+GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 def open_storage(folder: Path) -> optuna.storages.RDBStorage:
@@ -29,31 +31,59 @@ def open_storage(folder: Path) -> optuna.storages.RDBStorage:
 
 
 def search(
-    storage: optuna.storages.BaseStorage, name: str, objective: Objective, space: Range, tuning: Tuning, seed: int
+    storage: optuna.storages.BaseStorage,
+    name: str,
+    objective: Objective,
+    ranges: list[Range],
+    batches: int,
+    batch_size: int,
+    seed: int,
 ) -> list[Trial]:
     """Minimise cross-validated log loss. `name` must change whenever the objective's results would."""
     stored = optuna.create_study(storage=storage, study_name=name, load_if_exists=True)
     done = {trial.user_attrs["order"]: trial for trial in stored.get_trials(states=[optuna.trial.TrialState.COMPLETE])}
-    distributions: dict = {space.parameter: optuna.distributions.FloatDistribution(space.low, space.high, log=True)}
+    distributions = {span.parameter: _distribution(span) for span in ranges}
     finished: list[optuna.trial.FrozenTrial] = []
-    for batch in progress(range(tuning.batches), f"Tuning {space.parameter} for {name.split('/')[1]}"):
+    for batch in progress(range(batches), f"Tuning {name.split('/')[1]}"):
         # A batch's proposals depend on the seed and the earlier batches alone, never on where a search was stopped.
         sampler = optuna.samplers.TPESampler(seed=(seed + batch) % 2**32, n_startup_trials=1, constant_liar=True)
         study = optuna.create_study(sampler=sampler)
         study.add_trials(finished)
-        if not batch:
-            for value in np.geomspace(space.low, space.high, 2 * tuning.batch_size + 1)[1::2]:
-                study.enqueue_trial({space.parameter: float(value.clip(space.low, space.high))})
-        asked = [study.ask(distributions) for _ in range(tuning.batch_size)]
+        for parameters in [] if batch else spread_evenly(ranges, batch_size):
+            study.enqueue_trial(parameters)
+        asked = [study.ask(distributions) for _ in range(batch_size)]
         if not all(trial.number in done for trial in asked):
-            for trial, metrics in zip(asked, objective([trial.params for trial in asked]), strict=True):
-                trial.set_user_attr("order", trial.number)
-                trial.set_user_attr("metrics", metrics)
-                told = study.tell(trial, metrics["cv_log_loss"])
+            for trial, result in zip(asked, objective([trial.params for trial in asked]), strict=True):
+                for key, value in {"order": trial.number, **asdict(result)}.items():
+                    trial.set_user_attr(key, value)
+                told = study.tell(trial, result.metrics["cv_log_loss"])
                 if done.setdefault(trial.number, told) is told:
                     stored.add_trial(told)
         finished += [done[trial.number] for trial in asked]
-    return [Trial(dict(trial.params), trial.user_attrs["metrics"]) for trial in finished]
+    return [Trial(trial.user_attrs["parameters"], trial.user_attrs["metrics"]) for trial in finished]
+
+
+def spread_evenly(ranges: list[Range], n_trials: int) -> list[Parameters]:
+    """Cut each range into equal steps on the log scale, and try the middle of each step once: a Latin hypercube.
+
+    >>> spread_evenly([Range("C", 1, 64), Range("depth", 1, 3, whole=True)], 3)  # doctest: +ELLIPSIS
+    [{'C': 2.0..., 'depth': 1}, {'C': ..., 'depth': 3}, {'C': ..., 'depth': 1}]
+    """
+    trials: list[Parameters] = [{} for _ in range(n_trials)]
+    for number, span in enumerate(ranges):
+        margin = 0.5 if span.whole else 0  # so that the end values get their share
+        middles = np.geomspace(span.low - margin, span.high + margin, 2 * n_trials + 1)[1::2].clip(span.low, span.high)
+        # The first parameter rises with the trials. Each other one goes round at a pace of its own.
+        order = np.argsort(np.argsort(np.arange(n_trials) * number * GOLDEN_RATIO % 1, kind="stable"))
+        for trial, value in zip(trials, middles[order].tolist(), strict=True):
+            trial[span.parameter] = round(value) if span.whole else value
+    return trials
+
+
+def _distribution(span: Range) -> optuna.distributions.BaseDistribution:
+    if span.whole:
+        return optuna.distributions.IntDistribution(int(span.low), int(span.high), log=True)
+    return optuna.distributions.FloatDistribution(span.low, span.high, log=True)
 
 
 def _in_own_schema(url: str) -> str:

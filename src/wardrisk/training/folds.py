@@ -5,22 +5,22 @@ from dataclasses import dataclass
 
 import numpy as np
 from joblib import Parallel, delayed
-from scipy.special import expit
-from sklearn.base import clone
 
 from wardrisk.evaluation.calibration import recalibration
-from wardrisk.evaluation.metrics import auroc, log_loss
-from wardrisk.models.logistic import L2LogisticRegression, logistic_path
-from wardrisk.settings.model import Recipe
-from wardrisk.training.recipes import build_pipeline, case_scores, fit_estimator, fit_steps, to_predict
+from wardrisk.evaluation.metrics import auroc, log_loss, log_losses
+from wardrisk.features.variables import States
+from wardrisk.settings.model import VARIABLES, Recipe
+from wardrisk.training.kind import ModelKind
+from wardrisk.training.kinds import kind_of
+from wardrisk.training.recipes import as_inputs, build_pipeline, fit_steps
 from wardrisk.training.risk_model import UNCHANGED, calibrated
 from wardrisk.training.rows import Rows, patient_folds
-
-Parameters = dict[str, float]
+from wardrisk.training.summary import Parameters
 
 
 @dataclass(frozen=True)
 class OutOfFold:
+    parameters: Parameters  # the candidate's, with those of its best stage
     risk: np.ndarray
     calibration: tuple[float, float]
     metrics: dict[str, float]
@@ -31,28 +31,46 @@ def cross_validate(
 ) -> list[OutOfFold]:
     """Predict each row, under each candidate's parameters, from the folds that do not hold its patient."""
     folds = patient_folds(rows.cohort, n_folds, seed)
-    jobs = (delayed(_predict_fold)(recipe, candidates, rows, folds == fold, seed) for fold in range(n_folds))
-    scores = np.empty((len(candidates), len(folds)))
-    for fold, predicted in enumerate(Parallel(prefer="threads")(jobs)):
-        scores[:, folds == fold] = predicted
-    return [_judged(rows.y, candidate, recipe.calibrate) for candidate in scores]
+    kind = kind_of(recipe, build_pipeline(recipe, seed)[-1]) or ModelKind
+    jobs = (delayed(_predict_fold)(recipe, kind, candidates, rows, folds == fold, seed) for fold in range(n_folds))
+    by_fold = Parallel(prefer="threads")(jobs)
+
+    found = []
+    for candidate, *fold_scores in zip(candidates, *by_fold, strict=True):
+        scores = np.empty((max(map(len, fold_scores)), len(folds)))
+        for fold, stages in enumerate(fold_scores):  # a fold whose fit stopped early stays at its last stage
+            scores[:, folds == fold] = stages[np.arange(len(scores)).clip(max=len(stages) - 1)]
+        stage = int(np.argmin([np.average(log_losses(rows.y, stage), weights=rows.weights) for stage in scores]))
+        parameters = candidate | (kind.parameters_of_stage(stage) if len(scores) > 1 else {})
+        found.append(_judge(parameters, rows, scores[stage], recipe.calibrate))
+    return found
 
 
 def _predict_fold(
-    recipe: Recipe, candidates: Sequence[Parameters], rows: Rows, held_out: np.ndarray, seed: int
-) -> np.ndarray:
-    pipeline = build_pipeline(recipe, seed)
-    steps, estimator = pipeline[:-1], pipeline[-1]
-    X, y = fit_steps(steps, recipe, rows[np.flatnonzero(~held_out)])
-    unseen = steps.transform(to_predict(recipe, rows[np.flatnonzero(held_out)]))
-    if type(estimator) is L2LogisticRegression and all(set(candidate) == {"C"} for candidate in candidates):
-        coefficients, intercepts = logistic_path(X, y, [candidate["C"] for candidate in candidates])
-        return expit(unseen @ coefficients.T + intercepts).T
-    fitted = (fit_estimator(clone(estimator).set_params(**candidate), X, y) for candidate in candidates)
-    return np.array([case_scores(model, unseen) for model in fitted])
+    recipe: Recipe, kind: type[ModelKind], candidates: Sequence[Parameters], rows: Rows, held_out: np.ndarray, seed: int
+) -> list[np.ndarray]:
+    seen_rows, unseen_rows = rows[np.flatnonzero(~held_out)], rows[np.flatnonzero(held_out)]
+    # Variables are chosen in order, so one choice of the most that any candidate wants serves them all.
+    sizes = [candidate.get(VARIABLES, 0) for candidate in candidates]
+    pipeline = build_pipeline(recipe, seed, {VARIABLES: max(sizes)} if any(sizes) else {})
+    choosing, encoder, estimator = pipeline[:-2], pipeline["encode"], pipeline[-1]
+    seen = fit_steps(choosing, seen_rows)
+    unseen = States.of(unseen_rows.features, seen.variables)
+
+    scores: dict[int, np.ndarray] = {}
+    for size in set(sizes):
+        numbers = [number for number in range(len(sizes)) if sizes[number] == size]
+        parameters = [{key: value for key, value in candidates[n].items() if key != VARIABLES} for n in numbers]
+        kept = [states.select(np.arange(min(size, seen.shape[1]))) if size else states for states in (seen, unseen)]
+        inputs = as_inputs(encoder.fit_transform(kept[0], seen_rows.y), seen_rows)
+        found = kind.try_candidates(estimator, parameters, inputs, as_inputs(encoder.transform(kept[1]), unseen_rows))
+        scores |= dict(zip(numbers, found, strict=True))
+    return [scores[number] for number in range(len(candidates))]
 
 
-def _judged(y: np.ndarray, scores: np.ndarray, calibrate: bool) -> OutOfFold:
-    calibration = recalibration(y, scores) if calibrate else UNCHANGED
+def _judge(parameters: Parameters, rows: Rows, scores: np.ndarray, calibrate: bool) -> OutOfFold:
+    y = rows.unsampled(rows.y)
+    calibration = recalibration(y, rows.unsampled(scores)) if calibrate else UNCHANGED
     risk = calibrated(scores, calibration)
-    return OutOfFold(risk, calibration, {"cv_log_loss": log_loss(y, risk), "cv_auroc": auroc(y, risk)})
+    metrics = {"cv_log_loss": log_loss(y, rows.unsampled(risk)), "cv_auroc": auroc(y, rows.unsampled(risk))}
+    return OutOfFold(parameters, risk, calibration, metrics)

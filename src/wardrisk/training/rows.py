@@ -7,10 +7,13 @@ import pandas as pd
 
 from wardrisk.cohort.labels import one_row_per_stay
 from wardrisk.errors import InputError
+from wardrisk.features.long_form import read_features
 from wardrisk.features.matrix import KEY, FeatureMatrix
 from wardrisk.outputs import Outputs
 
 NEEDED = {"train": 20, "validation": 10}  # stays with the outcome, and as many without
+LEAST_NON_CASES = 10_000  # rows that sampling keeps
+NON_CASES_A_CASE = 5  # more than this add little to a fit but time
 
 
 @dataclass(frozen=True)
@@ -23,10 +26,13 @@ class Rows:
         return self.cohort.outcome.to_numpy()
 
     @property
-    def first_of_stay(self) -> np.ndarray:
-        """For each row, the position of its stay's first."""
-        begins = ~self.cohort.admission_id.duplicated().to_numpy()
-        return np.flatnonzero(begins)[begins.cumsum() - 1]
+    def weights(self) -> np.ndarray | None:
+        """How many rows each of these stands for, if they are a sample."""
+        return self.cohort.weight.to_numpy() if "weight" in self.cohort else None
+
+    def unsampled(self, values: np.ndarray) -> np.ndarray:
+        """Repeat each row's value for every row that it stands for."""
+        return values if self.weights is None else values.repeat(self.weights)
 
     def __getitem__(self, positions: np.ndarray) -> "Rows":
         return Rows(self.cohort.iloc[positions], self.features[positions])
@@ -39,7 +45,37 @@ def read_cohort(outputs: Outputs, part: str) -> pd.DataFrame:
 
 def read_rows(outputs: Outputs, part: str) -> Rows:
     cohort = read_cohort(outputs, part)
-    return Rows(cohort, FeatureMatrix.read(outputs.features, cohort))
+    return Rows(cohort, read_features(outputs.features, cohort))
+
+
+def rows_to_learn_from(outputs: Outputs, seed: int, first_rows_only: bool = False) -> Rows:
+    """Read the training rows. Where a stay has many, only a sample of the non-case rows is read, with weights."""
+    cohort = read_cohort(outputs, "train")
+    is_daily = not cohort.admission_id.is_unique
+    if first_rows_only:
+        cohort = cohort.assign(rows_of_stay=cohort.groupby("admission_id").outcome.transform("size"))
+        cohort = cohort.drop_duplicates("admission_id", ignore_index=True)
+    if is_daily:
+        cohort = sample_non_cases(cohort, seed)
+    return Rows(cohort, read_features(outputs.features, cohort))
+
+
+def sample_non_cases(cohort: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Keep every case row, and one non-case row in so many, which then has that many as its `weight`."""
+    is_case = cohort.outcome.to_numpy(dtype=bool)
+    one_in = int((~is_case).sum() // max(LEAST_NON_CASES, NON_CASES_A_CASE * is_case.sum()))
+    if one_in < 2:
+        return cohort
+    kept = is_case.copy()
+    kept[np.random.default_rng(seed).permutation(np.flatnonzero(~is_case))[::one_in]] = True
+    return cohort.assign(weight=np.where(is_case, 1, one_in))[kept].reset_index(drop=True)
+
+
+def rows_a_day(cohort: pd.DataFrame) -> float | None:
+    """Return the usual number of predictions a day. The first and last tenths are left out, as wards fill and empty."""
+    first, last = cohort.index_time.quantile([0.1, 0.9])
+    days = (last - first) / pd.Timedelta(days=1)
+    return float(f"{0.8 * len(cohort) / days:.3g}") if days >= 1 else None
 
 
 def require_cases(cohort: pd.DataFrame, part: str) -> None:

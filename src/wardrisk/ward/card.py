@@ -5,7 +5,7 @@ import re
 from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.evaluation.masking import MASKING_RULE, count
 from wardrisk.report.formats import MODEL_LABELLED, short_percent
-from wardrisk.ward.stored import Facts
+from wardrisk.ward.stored import ModelMetadata
 
 MEASURES = {
     "auroc": "AUROC",
@@ -24,7 +24,7 @@ DAILY = (
 )
 
 
-def model_card(facts: Facts) -> str:
+def model_card(facts: ModelMetadata) -> str:
     study, fit, metrics = facts.study, facts.fit, facts.metrics
     limits = [
         facts.synthetic and "It learned from SYNTHETIC data, and refuses any other.",

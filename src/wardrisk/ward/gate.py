@@ -21,7 +21,7 @@ from wardrisk.sources.span import extract_span
 from wardrisk.training.rows import read_cohort
 from wardrisk.training.validation import Validation
 from wardrisk.ward.records import require_suitable, rows_for
-from wardrisk.ward.stored import Facts, StoredModel
+from wardrisk.ward.stored import ModelMetadata, StoredModel
 
 LEAST_CASES = 20
 AUROC_MARGIN = 0.01
@@ -67,13 +67,13 @@ def judge_challenger(
     return _compared(paired, challenger.model.threshold, ranking_only)
 
 
-def judge_rollback(version: Facts, champion: Facts | None) -> Verdict:
+def judge_rollback(version: ModelMetadata, champion: ModelMetadata | None) -> Verdict:
     """A former champion has passed the gate already, but never takes the place of a model of real records."""
     is_step_down = champion is not None and version.synthetic and not champion.synthetic
     return Verdict([SYNTHETIC] * is_step_down, ["It is a rollback to a former champion."])
 
 
-def judge_adjustment(adjusted: Facts, champion: Facts | None) -> Verdict:
+def judge_adjustment(adjusted: ModelMetadata, champion: ModelMetadata | None) -> Verdict:
     """A recalibration or a new threshold ranks patients as its original does, which is for the caller to judge."""
     objections = _on_its_own(adjusted.metrics) + (_differences(adjusted, champion) if champion else [])
     return Verdict(objections, ["It is an adjusted model, and was judged on the figures in its card."])
@@ -93,7 +93,7 @@ def _on_its_own(metrics: dict[str, float]) -> list[str]:
     return objections
 
 
-def _differences(new: Facts, old: Facts) -> list[str]:
+def _differences(new: ModelMetadata, old: ModelMetadata) -> list[str]:
     objections = []
     if new.synthetic and not old.synthetic:
         objections.append(SYNTHETIC)
@@ -107,7 +107,7 @@ def _differences(new: Facts, old: Facts) -> list[str]:
     return objections
 
 
-def _predictions(stored: StoredModel, both: list[Facts], outputs: Outputs, same_split: bool) -> pd.DataFrame:
+def _predictions(stored: StoredModel, both: list[ModelMetadata], outputs: Outputs, same_split: bool) -> pd.DataFrame:
     """Rebuild a model's cohort and features from the current tables, for the stays that neither model has seen."""
     study = stored.facts.study
     with connect(outputs.spill) as db:

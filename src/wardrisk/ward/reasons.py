@@ -1,45 +1,54 @@
-"""Why a patient's risk is what it is, in words."""
+"""Why a patient's risk is higher than a typical patient's, in a nurse's words."""
+
+from collections import Counter, defaultdict
 
 import numpy as np
 
-from wardrisk.features.matrix import FeatureMatrix
-from wardrisk.training.risk_model import RiskModel
-from wardrisk.vocabulary.words import describe
+from wardrisk.database import Connection
+from wardrisk.features.group import FeatureGroup
+from wardrisk.features.groups import group_of, sentence_case
+from wardrisk.features.patient_record import PatientRecord, WardRecords
+from wardrisk.features.variables import Variable
+from wardrisk.training.rows import Rows
+from wardrisk.ward.stored import StoredModel
 
-MOST = 3
-LEAST_EFFECT = 0.01  # on the log odds: about 1% of the risk
+MOST_REASONS = 3
+LEAST_PART = 0.02  # of the log odds, which is about 2% of the risk
+
+Topic = list[tuple[int, Variable, FeatureGroup]]
 
 
-def reasons(model: RiskModel, features: FeatureMatrix) -> list[list[str]]:
-    """For each row, the few variables that raise its risk most, strongest first."""
-    effects = model.effects(features)
+def reasons(db: Connection, stored: StoredModel, rows: Rows) -> list[list[str]]:
+    """Return the few things that raise each row's risk most, the strongest first. `index_rows` must hold the rows.
+
+    The parts of all the variables on one topic, such as the summaries of one lab, are added up first.
+    """
+    model, topics = stored.model, _topics(stored)
+    if not topics:
+        return [[] for _ in range(len(rows.cohort))]
+    parts = model.parts(rows.features).toarray()
+    totals = np.column_stack([parts[:, [column for column, _, _ in topic]].sum(axis=1) for topic in topics])
+    records = WardRecords(db, model.variables, stored.facts.study.daily)
     found = []
-    for row in range(features.shape[0]):
-        entries = slice(*effects.indptr[row : row + 2])
-        columns, sizes, values = effects.indices[entries], effects.data[entries], features.row(row)
-        chosen: list[str] = []
-        phrases = []
-        for entry in np.argsort(-sizes, kind="stable"):
-            variable = model.variables[columns[entry]]
-            if sizes[entry] < LEAST_EFFECT or len(chosen) == MOST:
-                break
-            if not any(_same_thing(variable.name, other) for other in chosen):
-                chosen.append(variable.name)
-                value = "" if variable.edges is None else f": {round(values[variable.name], 1):g}"
-                phrases.append(describe(variable.name) + value)
-        found.append(phrases)
+    for row in range(len(parts)):
+        patient, by_words = records.patient(row, rows.features.row(row)), Counter[str]()
+        # Two topics can come to the same words, as a drug and its class do.
+        for number in np.flatnonzero(totals[row] >= LEAST_PART / 4).tolist():
+            if words := _in_words(topics[number], parts[row], patient):
+                by_words[sentence_case(words)] += totals[row, number]
+        found.append([words for words, part in by_words.most_common(MOST_REASONS) if part >= LEAST_PART])
     return found
 
 
-def _same_thing(one: str, other: str) -> bool:
-    """Whether two variables would tell a nurse the same, as a drug and its ingredient do.
+def _topics(stored: StoredModel) -> list[Topic]:
+    topics: dict[str, Topic] = defaultdict(list)
+    for column, variable in enumerate(stored.model.variables):
+        if group := group_of(variable.name, stored.groups):
+            topics[group.topic(variable.name)].append((column, variable, group))
+    return list(topics.values())
 
-    >>> _same_thing("medication:cefepime", "medication:cefepime 2 g"), _same_thing("lab:wbc:high", "lab:bun:high")
-    (True, False)
-    """
-    if "medication:" in one:
-        return f"{one} ".startswith(f"{other} ") or f"{other} ".startswith(f"{one} ")
-    both = (one, other)
-    return set(both) == {"age:years", "curated:age_70"} or all(
-        name.startswith(("previous_stays:", "curated:day90_hospit")) for name in both
-    )
+
+def _in_words(topic: Topic, parts: np.ndarray, patient: PatientRecord) -> str | None:
+    """Use the words of the topic's strongest variable that has something to point to."""
+    strongest_first = sorted((member for member in topic if parts[member[0]] > 0), key=lambda member: -parts[member[0]])
+    return next(filter(None, (group.reason(variable, patient) for _, variable, group in strongest_first)), None)

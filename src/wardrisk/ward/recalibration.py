@@ -8,17 +8,17 @@ from wardrisk.errors import Refused
 from wardrisk.evaluation.calibration import recalibration
 from wardrisk.evaluation.masking import count
 from wardrisk.evaluation.thresholds import alert_threshold
-from wardrisk.training.reference import reference_of
+from wardrisk.training.reference import common_names, latest_patients, reference_of, risk_quantiles
 from wardrisk.training.risk_model import calibrated
-from wardrisk.training.rows import Rows, patient_folds, require_cases
+from wardrisk.training.rows import Rows, patient_folds, require_cases, rows_a_day
 from wardrisk.training.summary import Training
 from wardrisk.training.validation import Validation
-from wardrisk.ward.stored import Facts, StoredModel
+from wardrisk.ward.stored import ModelMetadata, StoredModel
 
 FOLDS = 5
 
 
-def recalibrated(stored: StoredModel, rows: Rows, facts: Facts) -> StoredModel:
+def recalibrated(stored: StoredModel, rows: Rows, facts: ModelMetadata) -> StoredModel:
     """Fit a new calibration line and threshold on `rows`, which `facts` describes. Its figures are out of fold."""
     require_cases(rows.cohort, "train")
     risk = stored.model.risk(rows.features)
@@ -33,9 +33,10 @@ def recalibrated(stored: StoredModel, rows: Rows, facts: Facts) -> StoredModel:
         out_of_fold[held_out] = calibrated(risk[held_out], recalibration(rows.y[~held_out], risk[~held_out]))
     metrics = Validation(rows.cohort, seed=0).judge(out_of_fold).metrics(model.threshold)
 
-    reference = reference_of(rows, model)
+    reference = reference_of(rows.features[latest_patients(rows.cohort)], model, common_names(rows))
     fit = replace(facts.fit, threshold=model.threshold, calibration=model.calibration, reference=reference)
-    here = Training.of(rows.cohort, {facts.name: fit})
+    fit.risk_quantiles = risk_quantiles(model.risk(rows.features))
+    here = Training.of(rows.cohort, {facts.name: fit}, rows_a_day(rows.cohort) if facts.calendar == "true" else None)
     training = replace(here, stays=facts.training.stays, cases=facts.training.cases)
     words = (
         f"It was recalibrated on {count(here.stays)} other stays with {count(here.cases)} cases. Its figures here are from "

@@ -11,7 +11,7 @@ import pandas as pd
 from wardrisk.cohort.eligibility import add_index_rows
 from wardrisk.database import Connection, connect, literal
 from wardrisk.errors import Refused
-from wardrisk.features.extract import extract_features
+from wardrisk.features.extract import Extraction
 from wardrisk.features.matrix import KEY
 from wardrisk.settings.simulator import Simulator
 from wardrisk.settings.source import Source
@@ -60,7 +60,7 @@ def require_suitable(stored: StoredModel, provenance: Provenance) -> None:
             f"The model needs the table {', '.join(missing)}, which these records lack. Without it every risk would "
             "be wrong. Restore the table, or train a model without it."
         )
-    if provenance.calendar != "true" and any(query.compares_patients for query in stored.queries):
+    if provenance.calendar != "true" and any(group.compares_patients for group in stored.groups):
         raise Refused("The model uses colonization pressure, which these records' shifted dates cannot give.")
 
 
@@ -78,4 +78,6 @@ def rows_for(db: Connection, provenance: Provenance, stored: StoredModel, cohort
     """Build a model's features for some of the rows of the table `stays`, given in order of admission and time."""
     db.register("keys", cohort[KEY].astype({"admission_id": "str"}))
     add_index_rows(db, "FROM keys")
-    return Rows(cohort.reset_index(drop=True), extract_features(db, stored.queries, provenance)[0])
+    wanted = [variable.name for variable in stored.model.variables]
+    extraction = Extraction(db, stored.facts.study, stored.groups, provenance, wanted=wanted)
+    return Rows(cohort.reset_index(drop=True), extraction.matrix())

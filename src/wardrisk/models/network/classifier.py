@@ -12,15 +12,18 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from wardrisk.errors import InputError
 from wardrisk.models.network.bootstrap import bootstrap_networks, frequencies
+from wardrisk.models.network.encoding import encode_training
 from wardrisk.models.network.learner import Configuration, Learner, require_number
+from wardrisk.models.network.weighting import repeated_by_weight, with_weighted_tables
+from wardrisk.models.sample_weights import checked_weights
 
 
 class BayesianNetworkClassifier(ClassifierMixin, BaseEstimator):
     """A discrete Bayesian network over the features and the outcome, learned by score-based search.
 
-    Every distinct value of a column is a state. In training, the search takes "missing" as one more state, and each
-    table counts the rows in which its whole family is known. In prediction, missing values and unseen states are
-    summed out exactly.
+    Every distinct value of a column is a state, so a column of continuous values is refused. In training, the search
+    takes "missing" as one more state, and each table counts the rows in which its whole family is known. In
+    prediction, missing values and unseen states are summed out exactly.
 
     Parameters
     ----------
@@ -65,16 +68,22 @@ class BayesianNetworkClassifier(ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn the structure and its tables."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn the structure and its tables. A row with a weight of 2 counts as two rows."""
         configuration = self._configuration()
         require_number("n_bootstrap", self.n_bootstrap, 0, 10_000, whole=True)
         X = self._as_frame(X, reset=True)
         outcome, classes = _as_outcome(y)
-        learner = Learner.from_frame(X, outcome)
+        weights = checked_weights(sample_weight, len(outcome))
+        if not weights.all() and len(X) == len(outcome):  # such a row must not even add a state
+            X, (outcome, classes), weights = X[weights > 0], _as_outcome(outcome[weights > 0]), weights[weights > 0]
+        data = encode_training(X, outcome)
+        learner = Learner(data if sample_weight is None else repeated_by_weight(data, weights))
 
         self.classes_ = classes
         self.network_, self.score_ = learner.learn(configuration)
+        if sample_weight is not None:
+            self.network_ = with_weighted_tables(self.network_, data, weights, self.smoothing)
         self.markov_blanket_ = self.network_.markov_blanket
         self.networks_ = [self.network_]
         if self.n_bootstrap:

@@ -15,9 +15,9 @@ from wardrisk.models.network.encoding import Dataset, encode_evidence, encode_tr
 from wardrisk.models.network.graph import adopt, build_graph
 from wardrisk.models.network.limits import MAX_PARENTS, MAX_TABLE_CELLS
 from wardrisk.models.network.network import Network
+from wardrisk.models.network.probability_tables import fit_tables
 from wardrisk.models.network.scores import CRITERIA, UNIT, Scorer, build_scorer
 from wardrisk.models.network.searches import ESCAPES, SEARCHES
-from wardrisk.models.network.tables import fit_tables
 
 STARTS = ("empty", "naive_bayes")
 

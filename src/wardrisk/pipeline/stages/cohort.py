@@ -7,7 +7,7 @@ from wardrisk.cohort.lookups import add_lookups
 from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.cohort.split import split_cohort
 from wardrisk.database import Connection, connect
-from wardrisk.features.groups import queries_of
+from wardrisk.features.groups import groups_of
 from wardrisk.files import write_json, write_parquet, write_text
 from wardrisk.outputs import Outputs
 from wardrisk.settings.settings import Settings
@@ -49,7 +49,7 @@ def run(outputs: Outputs, settings: Settings, vocabulary: Vocabulary | None = No
 
 
 def _feature_tables(study: Study) -> set[str]:
-    return {table for query in queries_of(study) for table in (*query.tables, *query.also_reads)}
+    return {table for group in groups_of(study) for table in group.tables}
 
 
 def _write_readings(db: Connection, outputs: Outputs, outcome: Outcome) -> None:

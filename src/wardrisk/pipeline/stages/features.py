@@ -1,37 +1,38 @@
 """Gather what was known at each row's index time."""
 
+from collections.abc import Collection
+
 import pandas as pd
 
 from wardrisk.cohort.eligibility import add_index_rows, add_stays
 from wardrisk.cohort.lookups import add_lookups
 from wardrisk.database import connect
-from wardrisk.features.extract import extract_features
+from wardrisk.features.extract import Extraction
 from wardrisk.features.feeds import usual_feeds
-from wardrisk.features.groups import queries_of
+from wardrisk.features.groups import groups_of
+from wardrisk.features.long_form import write_features
 from wardrisk.features.matrix import KEY
-from wardrisk.features.summary import FeatureSummary
+from wardrisk.features.overview import FeatureSummary
 from wardrisk.files import replacing, write_json
 from wardrisk.outputs import Outputs
 from wardrisk.settings.settings import Settings
 from wardrisk.sources.schema import open_tables
 from wardrisk.sources.span import extract_span
-from wardrisk.terminal import progress
 from wardrisk.vocabulary.vocabulary import Vocabulary
 
 
-def run(outputs: Outputs, settings: Settings) -> None:
-    keys = pd.read_parquet(outputs.cohort, columns=KEY)
-    with connect(outputs.spill) as db:
+def run(outputs: Outputs, settings: Settings, wanted: Collection[str] | None = None) -> None:
+    """`wanted` names the variables of a model that was trained elsewhere."""
+    study, keys = settings.study, pd.read_parquet(outputs.cohort, columns=KEY)
+    training = (keys.merge(pd.read_parquet(outputs.split), "left", on=KEY).part == "train").to_numpy()
+    with connect(outputs.spill) as db, replacing(outputs.features) as scratch:
         provenance = open_tables(db, outputs.tables)
-        add_lookups(db, settings.study.outcome, Vocabulary.read(outputs.vocabulary))
-        add_stays(db, settings.study)
+        add_lookups(db, study.outcome, Vocabulary.read(outputs.vocabulary))
+        add_stays(db, study)
         db.register("keys", keys)
         add_index_rows(db, "FROM keys")
-        features, yields = extract_features(db, progress(queries_of(settings.study), "Feature groups"), provenance)
+        extraction = Extraction(db, study, groups_of(study), provenance, training=training, wanted=wanted)
+        write_features(scratch, extraction.batches(), keys)
         feeds, start = usual_feeds(db, provenance), extract_span(db)[0]
-    with replacing(outputs.features) as scratch:
-        features.write(scratch, keys)
-    write_json(
-        outputs.feature_summary,
-        FeatureSummary(yields, feeds, f"{start:%Y-%m-%d}"),
-    )
+    summary = FeatureSummary(extraction.group_summaries(), feeds, f"{start:%Y-%m-%d}", extraction.unused)
+    write_json(outputs.feature_summary, summary)

@@ -1,31 +1,32 @@
-"""Fit each model on all training rows, and judge it on the validation rows."""
+"""Fit each model on the training rows, and judge it on the validation rows."""
 
+import numpy as np
 import pandas as pd
 
+from wardrisk.features.long_form import read_features
 from wardrisk.features.matrix import KEY
-from wardrisk.files import read_typed, replacing, write_json, write_parquet
+from wardrisk.files import read_json, read_typed, replacing, write_json, write_parquet
 from wardrisk.outputs import Outputs
 from wardrisk.settings.settings import Settings
+from wardrisk.sources.schema import read_provenance
 from wardrisk.terminal import progress
-from wardrisk.training.fit import fit_recipe
-from wardrisk.training.rows import read_rows
+from wardrisk.training.fit import Fit, fit_recipe
+from wardrisk.training.reference import common_names, latest_patients, reference_of
+from wardrisk.training.rows import read_cohort, rows_a_day, rows_to_learn_from
 from wardrisk.training.summary import Training, Trial, best_parameters
 from wardrisk.training.validation import Validation
 from wardrisk.training.workers import using
 
+ROWS_A_BATCH = 30_000  # of validation rows, whose features need not fit in memory all at once
+
 
 def run(outputs: Outputs, settings: Settings) -> None:
-    tuning = read_typed(outputs.tuning, dict[str, list[Trial]])
-    rows, alert_rate, folds = read_rows(outputs, "train"), settings.study.alert_rate, settings.tuning.folds
-    with using(settings, rows):
-        fits = {
-            name: fit_recipe(settings.models[name], best_parameters(trials), rows, alert_rate, folds, settings.seed)
-            for name, trials in progress(tuning.items(), "Fitting models")
-        }
-        unseen = read_rows(outputs, "validation")
-        risks = {name: fit.risk(unseen) for name, fit in fits.items()}
+    training, unseen = read_cohort(outputs, "train"), read_cohort(outputs, "validation")
+    fits = _fit_models(outputs, settings, training)
+    with using(settings):
+        risks = _predict(outputs, settings, fits, unseen)
 
-    validation = Validation(unseen.cohort, settings.seed)
+    validation = Validation(unseen, settings.seed)
     metrics = {
         name: validation.judge(risks[name]).metrics(fit.summary.threshold) | fit.summary.metrics
         for name, fit in fits.items()
@@ -35,8 +36,42 @@ def run(outputs: Outputs, settings: Settings) -> None:
         for name, fit in fits.items():
             if fit.model:
                 fit.model.write(folder / f"{name}.json")
-    write_json(outputs.training, Training.of(rows.cohort, {name: fit.summary for name, fit in fits.items()}))
-    write_parquet(
-        outputs.predictions, pd.concat(unseen.cohort[KEY].assign(model=name, risk=risks[name]) for name in fits)
-    )
+    summaries = {name: fit.summary for name, fit in fits.items()}
+    write_json(outputs.training, Training.of(training, summaries, _rows_a_day(outputs, training, unseen)))
+    write_parquet(outputs.predictions, pd.concat(unseen[KEY].assign(model=name, risk=risks[name]) for name in fits))
     write_json(outputs.metrics, metrics)
+
+
+def _fit_models(outputs: Outputs, settings: Settings, training: pd.DataFrame) -> dict[str, Fit]:
+    every_row = rows_to_learn_from(outputs, settings.seed)
+    latest, names = read_features(outputs.features, training.iloc[latest_patients(training)]), common_names(every_row)
+    fits = {}
+    with using(settings, every_row):
+        for name, trials in progress(read_typed(outputs.tuning, dict[str, list[Trial]]).items(), "Fitting models"):
+            recipe = settings.models[name]
+            rows = rows_to_learn_from(outputs, settings.seed, True) if recipe.carry_forward else every_row
+            fits[name] = fit = fit_recipe(
+                recipe, best_parameters(trials), rows, settings.study.alert_rate, settings.tuning.folds, settings.seed
+            )
+            fit.summary.reference = reference_of(latest, fit.model, names) if fit.model else None
+    return fits
+
+
+def _predict(outputs: Outputs, settings: Settings, fits: dict[str, Fit], rows: pd.DataFrame) -> dict[str, np.ndarray]:
+    risks = {name: np.empty(len(rows)) for name in fits}
+    for batch in (slice(start, start + ROWS_A_BATCH) for start in range(0, len(rows), ROWS_A_BATCH)):
+        features = read_features(outputs.features, rows[batch])
+        for name, fit in fits.items():
+            risks[name][batch] = fit.risk(features)
+    for name in fits:
+        if settings.models[name].carry_forward:
+            risks[name] = pd.Series(risks[name]).groupby(rows.admission_id).transform("first").to_numpy()
+    return risks
+
+
+def _rows_a_day(outputs: Outputs, training: pd.DataFrame, unseen: pd.DataFrame) -> float | None:
+    if read_provenance(outputs.tables).calendar != "true":
+        return None
+    # Under a split by patient, the training rows are only a part of each day's.
+    by_time = read_json(outputs.split_summary)["by"] == "time"
+    return rows_a_day(training if by_time else pd.concat([training, unseen]))

@@ -1,6 +1,7 @@
 """Tune each model by cross-validation within the training rows."""
 
 from functools import partial
+from math import ceil
 
 import joblib
 
@@ -11,32 +12,35 @@ from wardrisk.pipeline.code import code_hash
 from wardrisk.settings.model import Recipe
 from wardrisk.settings.settings import Settings
 from wardrisk.tracking.tuning import open_storage, search
-from wardrisk.training.folds import Parameters, cross_validate
+from wardrisk.training.folds import cross_validate
 from wardrisk.training.recipes import has_features
-from wardrisk.training.rows import Rows, read_cohort, read_rows, require_cases
+from wardrisk.training.rows import Rows, read_cohort, require_cases, rows_to_learn_from
+from wardrisk.training.summary import Parameters, Trial
 from wardrisk.training.workers import using
 
 
 def run(outputs: Outputs, settings: Settings) -> None:
     for part in ("train", "validation"):
         require_cases(read_cohort(outputs, part), part)
-    rows = read_rows(outputs, "train")
-    recipes = {name: recipe for name, recipe in settings.recipes.items() if has_features(recipe, rows.features)}
+    every_row = rows_to_learn_from(outputs, settings.seed)
+    names = every_row.features.present_names()
+    recipes = {name: recipe for name, recipe in settings.recipes.items() if has_features(recipe, names)}
     if not recipes:
         raise InputError("No training row has a feature that a model uses. Check study.features and models.*.features.")
 
-    storage = open_storage(outputs.store)
-    inputs = joblib.hash(
-        (rows.features, rows.y, rows.cohort.patient_id.tolist(), rows.first_of_stay, code_hash("tune"))
-    )
-    trials = {}
-    with using(settings, rows):
+    storage, tuning = open_storage(outputs.store), settings.tuning
+    inputs = joblib.hash((every_row.features, every_row.y, every_row.cohort.patient_id.tolist(), code_hash("tune")))
+    trials: dict[str, list[Trial]] = {name: [] for name in recipes}
+    with using(settings, every_row):
         for name, recipe in recipes.items():
-            key = f"{settings.study.name}/{name}/{joblib.hash(repr((inputs, recipe, settings.tuning, settings.seed)))}"
-            objective = partial(_objective, recipe, rows, settings)
-            trials[name] = recipe.tune and search(storage, key, objective, recipe.tune, settings.tuning, settings.seed)
-    write_json(outputs.tuning, {name: found or [] for name, found in trials.items()})
+            if recipe.ranges:
+                rows = rows_to_learn_from(outputs, settings.seed, True) if recipe.carry_forward else every_row
+                key = f"{settings.study.name}/{name}/{joblib.hash(repr((inputs, recipe, tuning, settings.seed)))}"
+                objective, batch_size = partial(_try, recipe, rows, settings), ceil(recipe.effort * tuning.batch_size)
+                trials[name] = search(storage, key, objective, recipe.ranges, tuning.batches, batch_size, settings.seed)
+    write_json(outputs.tuning, trials)
 
 
-def _objective(recipe: Recipe, rows: Rows, settings: Settings, candidates: list[Parameters]) -> list[dict[str, float]]:
-    return [found.metrics for found in cross_validate(recipe, candidates, rows, settings.tuning.folds, settings.seed)]
+def _try(recipe: Recipe, rows: Rows, settings: Settings, candidates: list[Parameters]) -> list[Trial]:
+    results = cross_validate(recipe, candidates, rows, settings.tuning.folds, settings.seed)
+    return [Trial(result.parameters, result.metrics) for result in results]

@@ -23,7 +23,7 @@ def blocks(results: StudyResults) -> list[Block]:
 def paper_rules(results: StudyResults, model: JudgedModel) -> Iterator[tuple[str, Confusion[int]]]:
     yield "95th percentile", model.judged.alerts(float(np.percentile(model.judged.risk, 95)))
     yield "Risk ≥ 50%", model.judged.alerts(0.5)
-    if list(model.patients) == ["braden:total"]:
+    if model.stored and [variable.name for variable in model.stored.variables] == ["braden:total"]:
         low = (results.feature_values("braden:total", results.validation.rows) <= BRADEN_CUT).any(axis=1)
         yield f"Braden total ≤ {BRADEN_CUT}", results.validation.judge(low).alerts(1)
 

@@ -3,8 +3,8 @@
 from functools import cache
 
 from wardrisk.evaluation.masking import HIDDEN_RATE, is_hidden, share
-from wardrisk.features.groups import QUERIES
-from wardrisk.features.sql import LOOK_BACK_DAYS
+from wardrisk.features.group import LAST_VISIT_WITHIN
+from wardrisk.features.groups import all_groups
 from wardrisk.report.blocks import Block, Table
 from wardrisk.report.formats import UNDEFINED, decimal, sentence_case
 from wardrisk.report.results import StudyResults
@@ -13,7 +13,7 @@ from wardrisk.sources.schema import COLUMNS
 OWN_STAY = "first_rows r JOIN {table} e USING (admission_id)"
 EARLIER_STAYS = f"""
     first_rows r JOIN admissions a ON a.patient_id = r.patient_id AND a.discharge_time <= r.admit_time
-        AND a.admission_id != r.admission_id AND a.discharge_time >= r.admit_time - INTERVAL {LOOK_BACK_DAYS} DAY
+        AND a.admission_id != r.admission_id AND a.discharge_time >= r.admit_time - INTERVAL {LAST_VISIT_WITHIN.days} DAY
     JOIN {{table}} e ON e.admission_id = a.admission_id
 """
 # One index time a day stands for all, so that the work does not grow with patients times positives.
@@ -47,21 +47,20 @@ def blocks(results: StudyResults) -> list[Block]:
         delay = UNDEFINED if hours is None else f"{decimal(hours, 1)} h"
         return [delay, share(late, events, 2)]
 
-    queries = {query.about: query for query in QUERIES}
     rows = []
-    for found in results.features.yields:
-        query = queries[found.about]
-        table = next((table for table in (*query.tables, *query.also_reads) if "known_at" in COLUMNS[table]), None)
-        earlier = query.group.startswith("previous_") or bool(query.also_reads)
+    for found in results.features.groups:
+        query = all_groups()[found.id]
+        table = next((table for table in query.tables if "known_at" in COLUMNS[table]), None)
+        earlier = query.id.startswith("previous_")
         events = OTHERS_POSITIVES if query.compares_patients else EARLIER_STAYS if earlier else OWN_STAY
         figures = measured(table, events, query.retrospective) if table and not found.left_out else ["", ""]
-        known = f"left out: {found.left_out}" if found.left_out else found.known
-        rows.append([sentence_case(found.about), known, f"{found.variables:,}", *figures])
+        known = f"left out: {found.left_out}" if found.left_out else query.known
+        rows.append([sentence_case(query.title), known, f"{found.variables:,}", *figures])
     note = (
         "The delay runs from an event (for a code, from discharge) to its being known. The last column is the share of "
         "events before a stay's first index time that were not yet known then, and so are not used."
     )
-    if any(queries[found.about].retrospective for found in results.features.yields):
+    if any(all_groups()[found.id].retrospective for found in results.features.groups):
         note += " For a retrospective group it is the share of the whole stay's events, and the study may use them."
     columns = ["Feature group", "Becomes known", "Variables", "Median delay", "Not yet known"]
     return [Table("availability", "When each feature group becomes known", columns, rows, note, text_columns=2)]

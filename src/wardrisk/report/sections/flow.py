@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.evaluation.masking import count
-from wardrisk.features.sql import LOOK_BACK_DAYS
+from wardrisk.features.group import LAST_VISIT_WITHIN
 from wardrisk.report.blocks import Block, Bullets, Figure, Fold, Table
 from wardrisk.report.charts import COLOURS
 from wardrisk.report.diagrams import HIGHLIGHT, diagram, label, new_graph
@@ -77,14 +77,14 @@ def _diagram(
 
 def _look_back(results: StudyResults) -> str:
     if not results.true_dates:
-        return f"Without true dates, there is no telling which stays have a full {LOOK_BACK_DAYS} days of history."
+        return f"Without true dates, nothing shows which stays have a full {LAST_VISIT_WITHIN.days} days of history."
     stays = results.stays
-    short = stays.admit_time < extract_span(results.db)[0] + timedelta(days=LOOK_BACK_DAYS)
+    short = stays.admit_time < extract_span(results.db)[0] + timedelta(days=LAST_VISIT_WITHIN.days)
     shares = [
         f"{count(found.sum())} of {count(len(found))} {PARTS[part].lower()} stays"
         for part, found in short.groupby(stays.part)
     ]
-    return f"The extract holds less than {LOOK_BACK_DAYS} days of history before {listed(shares)}."
+    return f"The extract holds less than {LAST_VISIT_WITHIN.days} days of history before {listed(shares)}."
 
 
 def _coded_only(results: StudyResults) -> str:

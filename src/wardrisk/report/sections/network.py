@@ -5,15 +5,14 @@ from collections.abc import Mapping
 
 from pygraphviz import AGraph
 
-from wardrisk.evaluation.masking import FEW
+from wardrisk.features.groups import describe
 from wardrisk.report.blocks import Block, Fold, Heading, Table
 from wardrisk.report.charts import COLOURS, GREY
 from wardrisk.report.diagrams import HIGHLIGHT, diagram, label, new_graph
 from wardrisk.report.formats import percent
 from wardrisk.report.results import JudgedModel, StudyResults
-from wardrisk.training.risk_model import Networks
+from wardrisk.training.kinds.network import Networks
 from wardrisk.training.summary import Robustness
-from wardrisk.vocabulary.words import describe
 
 RARE = "A rare variable"
 DOT = "\N{NO-BREAK SPACE}·\N{NO-BREAK SPACE}"
@@ -30,8 +29,7 @@ def _network(model: JudgedModel) -> list[Block]:
     if not found or not model.stored or not isinstance(model.stored.predictor, Networks):
         return []
     outcome, blanket = model.stored.predictor.members[0].target, found.markov_blanket
-    # A patient can have several levels of a measurement, so only the commonest level's count is sure.
-    words = {name: describe(name) if max(counts) > FEW else RARE for name, counts in model.patients.items()}
+    words = {v.name: RARE if v.name in model.fit.rare_variables else describe(v.name) for v in model.stored.variables}
     words[outcome] = "Outcome"
     weight = f"the heavier an arrow, the more of {found.samples} bootstrap networks have it"
     whole = diagram(

@@ -7,12 +7,12 @@ import pandas as pd
 
 from wardrisk.evaluation.association import chi_squared, two_by_two, welch
 from wardrisk.evaluation.masking import FEW, HIDDEN_RATE, count, is_hidden, rounded, share
+from wardrisk.features.groups import describe
 from wardrisk.report.blocks import Block, Table
 from wardrisk.report.formats import decimal, median_and_quartiles, p_value
 from wardrisk.report.groups import age_bands, groups_of, names_any
 from wardrisk.report.results import StudyResults
 from wardrisk.settings.study import Anchor
-from wardrisk.vocabulary.words import describe
 
 COLUMNS = ["", "All", "With the outcome", "Without", "p"]
 CATEGORIES = {

@@ -28,7 +28,11 @@ def blocks(results: StudyResults) -> list[Block]:
     note = f"Cross-validated on {where}. The lowest log loss is chosen, among the models that can be stored as data."
     columns = ["Model", "What it is", "Tuned to", "Log loss", "AUROC"]
     trials = read_typed(results.outputs.tuning, dict[str, list[Trial]])
-    curves = [_curve(model, trials[model.name]) for model in results.models if trials.get(model.name)]
+    curves = [
+        _curve(model, trials[model.name])
+        for model in results.models
+        if trials.get(model.name) and len(model.fit.parameters) == 1
+    ]
     return [Table("models", "The models in training", columns, rows, note, text_columns=3), *curves]
 
 

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from wardrisk.evaluation.masking import FEW
-from wardrisk.features.matrix import FeatureMatrix
+from wardrisk.features.groups import describe
+from wardrisk.features.long_form import read_features
 from wardrisk.features.variables import States
 from wardrisk.report.blocks import Block, Table
 from wardrisk.report.formats import decimal
 from wardrisk.report.results import StudyResults
-from wardrisk.training.risk_model import RiskModel, Weights
-from wardrisk.vocabulary.words import describe
+from wardrisk.training.risk_model import RiskModel
 
 RAISING, LOWERING = 10, 5
 SAMPLE = 3000  # validation rows over which a network's effects are averaged
@@ -19,11 +18,8 @@ def blocks(results: StudyResults) -> list[Block]:
     best, model = results.best, results.best.stored
     if not model:
         return []
-    if isinstance(model.predictor, Weights):
-        effects, how = model.predictor.coefficients * model.calibration[1], "with the other variables held fixed"
-    else:
-        effects, how = _mean_effects(results, model), "from not knowing it to knowing it, averaged over stays"
-    effects = np.where(np.array(best.fit.patients) > FEW, effects, 0)
+    effects, how = _mean_parts(results, model), "against a typical patient, averaged over stays"
+    effects *= [v.name not in best.fit.rare_variables for v in model.variables for _ in v.levels]
     levels = [(v.name, "" if v.edges is None else f": {level}") for v in model.variables for level in v.levels]
     order = np.argsort(-effects, kind="stable")
     raising, lowering = order[effects[order] > 0][:RAISING], order[effects[order] < 0][::-1][:LOWERING]
@@ -42,10 +38,10 @@ def blocks(results: StudyResults) -> list[Block]:
     return [Table("strongest_variables", title, ["Variable", "Odds"], rows, note)] if rows else []
 
 
-def _mean_effects(results: StudyResults, model: RiskModel) -> np.ndarray:
+def _mean_parts(results: StudyResults, model: RiskModel) -> np.ndarray:
     """For each level of each variable, the mean change in log odds among the rows that have it."""
     rows = results.validation.rows
-    features = FeatureMatrix.read(results.outputs.features, rows.iloc[:: -(-len(rows) // SAMPLE)])
+    features = read_features(results.outputs.features, rows.iloc[:: -(-len(rows) // SAMPLE)])
     has = States.of(features, model.variables).indicators().toarray()
     variable = np.repeat(np.arange(len(model.variables)), [len(v.levels) for v in model.variables])
-    return (model.effects(features).toarray()[:, variable] * has).sum(axis=0) / has.sum(axis=0).clip(min=1)
+    return (model.parts(features).toarray()[:, variable] * has).sum(axis=0) / has.sum(axis=0).clip(min=1)

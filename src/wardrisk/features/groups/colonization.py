@@ -5,7 +5,19 @@ straight line in time, so running sums over the moments when one begins or ends 
 rows with patients. Whole microseconds keep those sums exact.
 """
 
-FADE = "INTERVAL 14 DAY"
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from wardrisk.errors import InputError
+from wardrisk.features.group import WHEN_REPORTED, FeatureGroup, Query
+from wardrisk.settings.study import Study
+
+if TYPE_CHECKING:
+    from wardrisk.features.patient_record import PatientRecord
+    from wardrisk.features.variables import Variable
+
+FADES_OVER = timedelta(days=14)
+FADE = f"INTERVAL {FADES_OVER.days} DAY"
 
 # While it lasts, a spell of one patient's weight is (faded_at - now) / 14 days.
 CARRIERS = f"""
@@ -51,5 +63,26 @@ def _pressure(name: str, presence: str, place: str) -> str:
     """
 
 
-HOSPITAL = _pressure("hospital", STAYS, "'hospital'")
-UNIT = _pressure("unit", BEDS, "unit")
+class ColonizationPressure(FeatureGroup):
+    id = "colonization_pressure"
+    title = "colonization pressure"
+    known = WHEN_REPORTED
+    names = numbers = "colonization_pressure:(hospital|unit)"
+    queries = (
+        Query(_pressure("hospital", STAYS, "'hospital'"), ("microbiology",)),
+        Query(_pressure("unit", BEDS, "unit"), ("microbiology", "locations")),
+    )
+    look_back = FADES_OVER
+    compares_patients = True
+
+    def check_study(self, study: Study) -> None:
+        if not study.outcome.organism:
+            raise InputError("colonization_pressure needs study.outcome.organism. Remove it from study.features.")
+
+    def describe(self, name: str) -> str:
+        return "recent positive patients " + ("on the unit" if name.endswith("unit") else "in the hospital")
+
+    def reason(self, variable: "Variable", patient: "PatientRecord") -> str | None:
+        """The hospital's pressure is the same for everyone, so it says nothing about one patient."""
+        on_unit = variable.name.endswith("unit") and patient.is_above_typical(variable)
+        return f"recent infections on the unit{patient.as_of}" if on_unit else None

@@ -1,0 +1,93 @@
+"""Choose which measurement series become features, and summarise them for each row."""
+
+import numpy as np
+import pandas as pd
+
+from wardrisk.evaluation.masking import FEW
+from wardrisk.features.extract import Extraction
+from wardrisk.features.group import Query
+from wardrisk.features.groups.measurements import SUMMARIES, Measurements
+from wardrisk.features.overview import UnusedMeasurement
+from wardrisk.features.series_summaries import summarise
+from wardrisk.vocabulary.words import with_capitals
+
+MOST_SERIES = 100  # of each group, however many names a site has
+MOST_NAMED = 200  # of the unused series; the rest are only counted
+
+# Only training patients decide which series are the commonest.
+PATIENTS_BY_SERIES = """
+    WITH measured AS (
+        SELECT admission_id, name, units, min(known_at) AS known_at, min(known_at) FILTER (usable) AS usable_at
+        FROM (SELECT *, {usable} AS usable FROM ({records})) GROUP BY admission_id, name, units
+    ),
+    stays AS (SELECT admission_id, patient_id, training, max(index_time) AS index_time FROM all_rows GROUP BY ALL)
+    SELECT name, units,
+           count(DISTINCT patient_id) FILTER (training) AS patients,
+           count(DISTINCT patient_id) FILTER (training AND usable_at <= index_time) AS usable_patients,
+           count(*) FILTER (usable_at <= index_time) > 0 AS usable
+    FROM measured JOIN stays USING (admission_id) WHERE known_at <= index_time OR name IN (SELECT unnest($own_events))
+    GROUP BY name, units ORDER BY usable_patients DESC, patients DESC, name, units
+"""
+# A stay is numbered by its first row. Sorting by value too makes the sums the same whatever the order of the input.
+RECORDS_IN_ORDER = """
+    WITH stays AS (SELECT admission_id, min(row) AS stay, max(index_time) AS index_time FROM index_rows GROUP BY ALL)
+    SELECT stay, epoch(time) AS time, series, coalesce(value, 'NaN') AS value, epoch(known_at) AS known_at
+    FROM ({records}) JOIN stays USING (admission_id) JOIN chosen_series USING (name, units)
+    WHERE known_at <= index_time AND {usable}
+    ORDER BY stay, time, series, value
+"""
+ROWS = """
+    SELECT min(row) OVER (PARTITION BY admission_id) AS stay, epoch(index_time) AS index_time
+    FROM index_rows ORDER BY row
+"""
+
+
+def add_summaries(extraction: Extraction, group: Measurements, query: Query) -> None:
+    """Add the summaries of a group's series, for the rows that `index_rows` now holds."""
+    db, parts = extraction.db, {"records": query.sql, "usable": "value IS NOT NULL" if group.needs_value else "true"}
+    if group.id not in extraction.chosen_series:
+        extraction.chosen_series[group.id] = _choose_series(extraction, group, parts)
+    chosen = extraction.chosen_series[group.id]
+    if chosen.empty:
+        return
+    db.register("chosen_series", chosen[["name", "units"]].assign(series=np.arange(len(chosen), dtype="int32")))
+    records, rows = db.sql(RECORDS_IN_ORDER.format(**parts)).fetchnumpy(), db.sql(ROWS).fetchnumpy()
+    row_numbers, columns, values = summarise(
+        records["stay"].searchsorted(rows["stay"], "left"),
+        records["stay"].searchsorted(rows["stay"], "right"),
+        rows["index_time"],
+        records["series"],
+        records["time"],
+        records["known_at"],
+        records["value"],
+        len(chosen),
+    )
+    names = [f"{group.prefix}:{label}:{summary}" for label in chosen.label for summary in SUMMARIES]
+    extraction.builder.add(row_numbers, columns, names, values)
+
+
+def _choose_series(extraction: Extraction, group: Measurements, parts: dict[str, str]) -> pd.DataFrame:
+    """Return the series to use, and record why each of the others is not used."""
+    own_events = sorted(extraction.own_events) if "events" in group.tables else []
+    found = extraction.db.execute(PATIENTS_BY_SERIES.format(**parts), {"own_events": own_events}).df()
+    found = found.astype({"name": "str", "units": "str"})
+    found["label"] = found.name + (" [" + found.units + "]").where(found.units != "", "")
+    is_outcome = found.name.isin(own_events)
+    candidates = found.usable & ~is_outcome
+    if extraction.wanted is not None:
+        wanted = {name.rpartition(":")[0] for name in extraction.wanted}
+        return found[candidates & (f"{group.prefix}:" + found.label).isin(wanted)]
+
+    chosen = candidates & (candidates.cumsum() <= MOST_SERIES)
+    reasons = {
+        "it records the outcome": is_outcome,
+        "its results are not numbers": ~found.usable,
+        f"{FEW} training patients or fewer have a value for it by their index time": found.usable_patients <= FEW,
+        f"it is not among the {MOST_SERIES} commonest": ~chosen,
+    }
+    found["reason"] = np.select(list(reasons.values()), list(reasons), "")
+    for reason, unused in found[found.reason != ""].groupby("reason"):
+        named = unused[unused.patients > FEW].head(MOST_NAMED)
+        labels = [with_capitals(s.name) + s.label[len(s.name) :] for s in named.itertuples()]
+        extraction.unused.append(UnusedMeasurement(group.id, str(reason), labels, len(unused) - len(named)))
+    return found[chosen]
