@@ -13,7 +13,7 @@ PIPELINE = "[study=NAME] [source=NAME source.path=DIR] [KEY=VALUE ...] [reset=tr
 EXTRACT = "[study=NAME] [source=NAME source.path=DIR]"
 COMMANDS = {
     "init": ("DIR", "Write a workspace for an installed wardrisk"),
-    "demo": ("[KEY=VALUE ...]", "Run both studies on a synthetic hospital, from records to a ward list"),
+    "demo": ("[KEY=VALUE ...]", "Run the studies on a synthetic hospital, from records to two morning lists"),
     "simulate": ("out=DIR [source.admissions=N] [source.seed=N] [source.until=TIME]", "Write a synthetic hospital"),
     "run": (PIPELINE, "Run a study's whole pipeline: prepare, tune, train, report"),
     "prepare": (PIPELINE, "Run it up to the cohort, split and features"),
@@ -22,7 +22,8 @@ COMMANDS = {
     "report": (PIPELINE, "Run it up to the report"),
     "grid": (f"{EXTRACT} [grid.splits=N] [KEY=VALUE ...]", "Run the factorial experiment over repeated random splits"),
     "promote": ("[study=NAME] [model=NAME | run=ID | version=N] [force=true]", "Make a model the study's champion"),
-    "score": (f"out=FILE [at=TIME] {EXTRACT}", "List the champion's risk for every eligible patient in hospital"),
+    "threshold": ("[study=NAME] alerts_a_day=N | risk=SHARE", "Change the champion's threshold, as a new version"),
+    "score": (f"out=FILE [at=TIME] {EXTRACT}", "List every patient in hospital, with the champion's risk"),
     "monitor": (f"[at=TIME] [weeks=N] {EXTRACT}", "Check the champion for drift and loss of performance"),
     "validate": (f"{EXTRACT} [version=N] [recalibrate=true]", "Judge a registered model on other data"),
     "reproduce": ("[study=NAME] [version=N]", "Fetch a registered model's data by its hashes, and retrain it"),

@@ -9,6 +9,7 @@ class Outputs:
         self.workspace = workspace
         self.store = workspace / "mlruns"
         self.scores = workspace / "scores" / study
+        self.ward_list = self.scores / "ward-list.html"
         self.history = self.scores / "history"
 
         self.scratch = workspace / ".wardrisk" / study

@@ -1,17 +1,59 @@
-"""The source and the time that `score`, `monitor` and `validate` work on. Their overrides are not saved."""
+"""The model, the source and the time that `score`, `monitor` and `validate` work on. Their overrides are not saved."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 from wardrisk.commands.compose import compose_source
 from wardrisk.commands.jobs import in_force
 from wardrisk.commands.overrides import Overrides, study_name, validated
 from wardrisk.errors import InputError
+from wardrisk.outputs import Outputs
+from wardrisk.pipeline.params import saved_studies
 from wardrisk.settings.duration import moment
 from wardrisk.settings.simulator import Simulator
 from wardrisk.settings.source import Delays, FileSource
+
+if TYPE_CHECKING:
+    from wardrisk.sources.wordings import Wordings
+    from wardrisk.tracking.registry import Registry, Version
+    from wardrisk.ward.history import History
+    from wardrisk.ward.stored import StoredModel
+
+
+@dataclass(frozen=True)
+class Champion:
+    """A study's champion, with the records that it is to read and the time at which to read them."""
+
+    registry: "Registry"
+    version: "Version"
+    stored: "StoredModel"
+    history: "History"
+    source: Simulator | FileSource
+    wordings: "Wordings"
+    at: datetime
+
+
+def champion_at_work(outputs: Outputs, given: Overrides, at: str | None) -> Champion:
+    if at:
+        moment(at, "at")  # so that a mistyped time is reported before MLflow takes its time to load
+
+    from wardrisk.tracking.registry import Registry
+    from wardrisk.vocabulary.site_files import read_wordings
+    from wardrisk.ward.history import History
+
+    registry = Registry(outputs)
+    version = registry.version()
+    stored, trained_with = registry.load_usable(version.run_id), registry.config(version.run_id)
+    source = models_source(trained_with["source"], given)
+    use_delays(source, stored.facts.delays, given)
+    # The site's wordings describe its records and not the model, so they are read as they are today.
+    saved = saved_studies().get(outputs.study)
+    folder = given.get("vocabulary") or trained_with["vocabulary"] or (saved and saved.values.get(("vocabulary",)))
+    wordings = read_wordings(None if folder == "null" else folder)
+    history = History(outputs.history, stored, version.number)
+    return Champion(registry, version, stored, history, source, wordings, time_asked(at, source))
 
 
 def named_study(given: Overrides) -> str:

@@ -1,15 +1,22 @@
-"""`score at=TIME out=FILE`: the champion's risk for every eligible patient in hospital."""
+"""`score at=TIME out=FILE`: list every patient in hospital, with the champion's risk or the reason for having none."""
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from wardrisk.commands.live_source import models_source, named_study, time_asked, use_delays
-from wardrisk.commands.overrides import Overrides, parsed, take_options
+from wardrisk.commands.live_source import champion_at_work, named_study
+from wardrisk.commands.overrides import parsed, take_options
 from wardrisk.errors import InputError
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.workspace import holding
 from wardrisk.sources.load import source_files
 from wardrisk.terminal import console
+
+if TYPE_CHECKING:
+    from wardrisk.ward.ward_list import WardList
+
+MOST_WARNINGS = 8  # printed; the list itself has them all
 
 
 @dataclass
@@ -18,55 +25,59 @@ class Options:
     at: str | None = None
 
     def __post_init__(self) -> None:
+        self.out = self.out and self.out.expanduser()
         if self.out and (self.out.suffix.lower() not in (".csv", ".parquet", ".html") or self.out.is_dir()):
             raise InputError(f"out is {str(self.out)!r}. Name a file that ends in .csv, .parquet or .html.")
+        if self.out and any(folder.is_file() for folder in self.out.parents):
+            raise InputError(f"out is {str(self.out)!r}, part of which is a file and not a folder. Name another place.")
 
 
 def main(arguments: list[str]) -> None:
     given = parsed(arguments)
-    score(given, take_options(Options, given, "study", "source"))
+    options = take_options(Options, given, "study", "source", "vocabulary")
+    outputs = Outputs(named_study(given))
+    out = options.out or outputs.ward_list
+    if out.resolve().parent == outputs.history.resolve():
+        raise InputError(f"out is {str(out)!r}, which is in the history of lists. Name another place.")
 
-
-def score(given: Overrides, options: Options) -> Path:
-    name = named_study(given)
-    outputs = Outputs(name)
-    out = options.out.expanduser() if options.out else outputs.scores / "ward-list.html"
-    if any(folder.is_file() for folder in out.parents):
-        raise InputError(f"out is {str(out)!r}, part of which is a file and not a folder. Name another place.")
-
-    from wardrisk.tracking.registry import Registry
-    from wardrisk.ward.lists import write_scores
+    from wardrisk.ward.extract_end import DAY, time_to_score
+    from wardrisk.ward.list_files import write_list
     from wardrisk.ward.records import extract_for
-    from wardrisk.ward.safeguards import DAY, SPARSE_WINDOW, latest_time_to_score
+    from wardrisk.ward.safeguards import CHECKED
     from wardrisk.ward.scoring import score_patients
 
-    with holding(f"score-{name}"):  # not the workspace, so that training never costs a ward its list
-        registry = Registry(outputs)
-        version = registry.version()
-        stored = registry.load_usable(version.run_id)
-        source = models_source(registry.config(version.run_id)["source"], given)
-        at = time_asked(options.at, source)
+    with holding(f"score-{outputs.study}"):  # not the workspace, so that training never costs a ward its list
+        champion = champion_at_work(outputs, given, options.at)
+        stored, source, at = champion.stored, champion.source, champion.at
         if out.resolve() in [path.resolve() for path in source_files(source)]:
             raise InputError(f"out is {str(out)!r}, which is one of the extract's own files. Name another.")
-        use_delays(source, stored.facts.delays, given)
-        with extract_for(stored, source, at - SPARSE_WINDOW - DAY, outputs.spill.with_suffix(".score")) as (
-            db,
-            provenance,
-        ):
-            at = at if options.at else latest_time_to_score(db, stored, at)
-            scores = score_patients(db, provenance, stored, version.number, at)
-        write_scores(scores, stored.facts, outputs.history / f"{at:%Y-%m-%dT%H%M%S}-v{version.number}.parquet")
-        write_scores(scores, stored.facts, out)
+        spill = outputs.spill.with_suffix(".score")
+        with extract_for(stored, source, at - CHECKED - DAY, spill, champion.wordings) as (db, provenance):
+            at = at if options.at else time_to_score(db, stored.facts.study, at)
+            ward_list = score_patients(db, provenance, stored, champion.history, at)
+        champion.history.add_list(at, ward_list.table())
+        write_list(ward_list, stored, out, getattr(source, "timezone", None))
 
-    patients = scores.patients
+    show_list(outputs.study, ward_list, out)
+    for advice in stored.advice:
+        console.print(advice, style="yellow")
+
+
+def show_list(study: str, ward_list: "WardList", out: Path) -> None:
+    patients, at = ward_list.patients, ward_list.at
+    not_scored = patients.status[patients.risk.isna()]
     console.print(
-        f"{name}: scored {len(patients):,} {'SYNTHETIC ' * scores.synthetic}patients at {at:%Y-%m-%d %H:%M} "
-        f"with version {version.number}; {patients.high_risk.sum():,} are high risk. Wrote {out}."
+        f"{study}: scored {patients.risk.count():,} of {len(patients):,} {'SYNTHETIC ' * ward_list.synthetic}patients "
+        f"at {at:%Y-%m-%d %H:%M} with version {ward_list.version}; {patients.high_risk.sum():,} are high risk, "
+        f"{patients.new.sum():,} of them new. Wrote {out}."
     )
-    for reason, count in scores.not_scored.items():
-        console.print(f"  {count:,} not scored: {reason}")
-    for rule, count in scores.set_aside.items():
-        console.print(f"  {count:,} admission(s) in the extract set aside, so not scored even if in hospital: {rule}")
-    for kind, count in scores.new_names.items():
-        console.print(f"  new since training, and so not counted in any risk: {kind} ({count:,})")
-    return out
+    for status, count in Counter(not_scored).most_common():
+        console.print(f"  {count:,} not scored: {status}")
+    warnings = Counter(words for own in patients.warnings for words in own)
+    lines = [f"{count:,} marked: {words}" for words, count in warnings.most_common(MOST_WARNINGS)]
+    if len(warnings) > MOST_WARNINGS:
+        lines.append(f"The list has {len(warnings) - MOST_WARNINGS:,} other warnings.")
+    if at - ward_list.round > (ward_list.expires - at):
+        lines.append(f"These risks are from the round of {ward_list.round:%Y-%m-%d %H:%M}. Score after each round.")
+    for line in filter(None, [*lines, ward_list.breach, *ward_list.notices]):
+        console.print(f"  {line}", style="yellow")

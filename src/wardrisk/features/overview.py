@@ -27,17 +27,19 @@ class UnusedMeasurement:
 
 
 @dataclass
-class Feed:
-    """How a table's events usually arrive."""
+class TableProfile:
+    """How full a table usually is. Version 0.1 stored only `per_bed_day`."""
 
-    per_bed_day: float
-    longest_silence_hours: float | None  # None where the dates are not true
+    per_bed_day: float  # rows
+    silent: list[float] = field(default_factory=list)  # the share of stays with no row by each of table_profiles.HOURS
+    filled: dict[str, float] = field(default_factory=dict)  # for each optional column, the share of rows that have it
+    is_icu: dict[str, bool] = field(default_factory=dict)  # for each unit with over 10 patients; only in `locations`
 
 
 @dataclass
 class FeatureSummary:
     groups: list[GroupSummary]
-    feeds: dict[str, Feed]
+    feeds: dict[str, TableProfile]
     extract_start: str
     unused: list[UnusedMeasurement] = field(default_factory=list)
 

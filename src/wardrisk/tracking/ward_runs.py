@@ -1,4 +1,4 @@
-"""What happens to a model after training, as MLflow runs: monitoring, external validation and recalibration."""
+"""What happens to a model after training, as MLflow runs: monitoring, validation, recalibration, a new threshold."""
 
 import hashlib
 import json
@@ -15,7 +15,7 @@ from wardrisk.tracking.study_runs import log_page
 from wardrisk.ward.stored import StoredModel
 
 if TYPE_CHECKING:
-    from wardrisk.ward.monitoring import Monitoring
+    from wardrisk.ward.monitoring.monitor import Monitoring
 
 
 def log_monitoring(
@@ -26,7 +26,7 @@ def log_monitoring(
         metrics[f"score_shift_{drift.days}d"] = drift.score_shift
         metrics[f"variables_changed_{drift.days}d"] = int(drift.variables.breach.sum())
     lineage = _lineage(registry, run_id, stored, source, found.synthetic, page)
-    tags = {"breach": str(bool(found.breaches)).lower(), "version": str(found.version)}
+    tags = {"breach": str(bool(found.breaches)).lower(), "verdict": found.verdict, "version": str(found.version)}
     if not registry.store.finished("monitor", lineage.fingerprint):
         with registry.store.run(
             f"monitor {found.at:%Y-%m-%d}", "monitor", lineage, {"at": found.at}, metrics, tags
@@ -63,6 +63,22 @@ def log_recalibration(registry: Registry, run_id: str, stored: StoredModel, sour
     parameters = dict(zip(("intercept", "slope"), stored.model.calibration, strict=True)) | {"model": facts.name}
     with registry.store.run(
         name, "recalibration", lineage, parameters, facts.metrics, {"stored": "true", "of_run": run_id}
+    ) as run:
+        log_model(registry.store, run, stored)
+    return run
+
+
+def log_threshold(registry: Registry, run_id: str, stored: StoredModel) -> str:
+    """Return the ID of the run that holds the model of `run_id` with its new threshold."""
+    facts, threshold = stored.facts, stored.model.threshold
+    registry.store.mark_interrupted_runs()
+    fingerprint = hashlib.sha256(f"{run_id} {threshold!r}".encode()).hexdigest()[:16]
+    lineage = Lineage(fingerprint, registry.config(run_id), facts.code_version, facts.hashes, facts.synthetic)
+    name = f"{facts.name} at {threshold:.3g}"
+    if logged := registry.store.finished("threshold", fingerprint).get(name):
+        return logged.info.run_id
+    with registry.store.run(
+        name, "threshold", lineage, {"model": facts.name}, facts.metrics, {"stored": "true", "of_run": run_id}
     ) as run:
         log_model(registry.store, run, stored)
     return run

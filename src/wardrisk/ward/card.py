@@ -37,6 +37,8 @@ def model_card(facts: ModelMetadata) -> str:
         MODEL_LABELLED,
         MASKING_RULE,
     ]
+    flagged = "the recalibration rows" if facts.recalibrated else "out-of-fold training predictions"
+    by_share = f"It was set to flag {short_percent(study.alert_rate)} of {flagged}."
     lines = [
         f"# {_text(study.title)}: {_text(facts.name)}",
         f"{_text(fit.title)}, with {fit.variables:,} variables.",
@@ -46,9 +48,7 @@ def model_card(facts: ModelMetadata) -> str:
         f"It learned from {count(facts.training.stays)} stays with {count(facts.training.cases)} cases, "
         f"from the {facts.source} source. {facts.split.in_words}",
         "## Threshold",
-        f"A risk of {short_percent(fit.threshold)} or more is high. It was set to flag "
-        f"{short_percent(study.alert_rate)} of "
-        + ("the recalibration rows." if facts.recalibrated else "out-of-fold training predictions."),
+        f"A risk of {short_percent(fit.threshold)} or more is high. {facts.threshold_basis or by_share}",
         "## Performance on validation stays",
         _performance(metrics),
         *[DAILY] * study.daily,

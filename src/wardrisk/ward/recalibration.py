@@ -39,7 +39,7 @@ def recalibrated(stored: StoredModel, rows: Rows, facts: ModelMetadata) -> Store
     here = Training.of(rows.cohort, {facts.name: fit}, rows_a_day(rows.cohort) if facts.calendar == "true" else None)
     training = replace(here, stays=facts.training.stays, cases=facts.training.cases)
     words = (
-        f"It was recalibrated on {count(here.stays)} other stays with {count(here.cases)} cases. Its figures here are from "
-        f"{FOLDS}-fold cross-validation of that recalibration, not from later stays."
+        f"It was recalibrated on {count(here.stays)} other stays with {count(here.cases)} cases. Its figures here "
+        f"are from {FOLDS}-fold cross-validation of that recalibration, not from later stays."
     )
     return StoredModel(model, replace(facts, training=training, metrics=metrics, recalibrated=words), stored.vocabulary)

@@ -17,6 +17,7 @@ from wardrisk.settings.simulator import Simulator
 from wardrisk.settings.source import Source
 from wardrisk.sources.load import write_tables
 from wardrisk.sources.schema import COLUMNS, Provenance, open_tables
+from wardrisk.sources.wordings import Wordings
 from wardrisk.training.rows import Rows
 from wardrisk.ward.stored import StoredModel
 
@@ -25,7 +26,7 @@ SPANS = {"admissions": ("admit_time", "discharge_time"), "locations": ("start_ti
 
 @contextmanager
 def extract_for(
-    stored: StoredModel, source: Source, since: datetime, spill: Path
+    stored: StoredModel, source: Source, since: datetime, spill: Path, wordings: Wordings | None = None
 ) -> Iterator[tuple[Connection, Provenance]]:
     """Clean what a model needs of an extract, for the patients in hospital since a time. Nothing of it is kept."""
     shutil.rmtree(spill, ignore_errors=True)
@@ -67,6 +68,9 @@ def require_suitable(stored: StoredModel, provenance: Provenance) -> None:
 def rewind(db: Connection, at: datetime) -> None:
     """Hide all that became known after `at`. Each table as it was stays in reach as `<table>_ever`."""
     now = f"{literal(at)}::TIMESTAMP"
+    db.execute("""CREATE VIEW IF NOT EXISTS record_problems AS SELECT '' AS admission_id, '' AS patient_id,
+        '' AS table_name, '' AS problem, NULL::TIMESTAMP AS time, false AS set_aside_stay,
+        NULL::TIMESTAMP AS discharge_time LIMIT 0""")
     for table in COLUMNS:
         start, end = SPANS.get(table, ("known_at", None))
         columns = f"* REPLACE (if({end} <= {now}, {end}, NULL) AS {end})" if end else "*"

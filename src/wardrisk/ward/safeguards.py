@@ -1,94 +1,186 @@
-"""Whether today's records are as full as those that a model learned from. A gap would quietly lower everyone's risk."""
+"""Check the records behind a ward list. A fault marks the patients whom it touches, and few faults stop the list."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-import numpy as np
-from scipy.special import bdtr
+import pandas as pd
 
+from wardrisk.cohort.census import NO_AGE, SCORED
+from wardrisk.cohort.coverage.feeds import feed_in_words, table_feed
+from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.database import Connection
-from wardrisk.features.feeds import OUTCOME_TESTS, arrivals, bed_days
-from wardrisk.features.matrix import FeatureMatrix
-from wardrisk.features.sql import LOOK_BACK_DAYS
-from wardrisk.features.summary import Feed
-from wardrisk.features.variables import States
-from wardrisk.training.reference import rows_by_group
+from wardrisk.features.groups import group_of
+from wardrisk.features.groups.measurements import split_name
+from wardrisk.features.table_profiles import OPTIONAL_COLUMNS, add_stay_hours, profile_table
+from wardrisk.settings.duration import duration
+from wardrisk.settings.study import Anchor
+from wardrisk.sources.schema import Provenance
+from wardrisk.sources.span import extract_span
+from wardrisk.ward.checks.columns import empty_columns, wrong_icu_flags
+from wardrisk.ward.checks.fault import LEAST_STAYS, Fault
+from wardrisk.ward.checks.measurements import UsualValues, changed_measurements
+from wardrisk.ward.checks.outages import earlier_gaps, recent_gaps, thin_table
+from wardrisk.ward.checks.silence import stays_gone_quiet, stays_without_rows
+from wardrisk.ward.checks.stays import one_patients_faults
 from wardrisk.ward.stored import StoredModel
 
-DAY = timedelta(days=1)
-SPARSE_WINDOW = timedelta(days=14)  # for a feed that brings too little in a day to tell
-ENOUGH_EXPECTED = 20  # events, for their absence to mean something
-LEAST_SHARE = 0.3  # of what is usual
-LEAST_SILENCE = timedelta(hours=6)
-BEYOND_CHANCE = 1e-6
-HISTORY = ("previous_", "curated:hist_cdi", "curated:day90_hospit")
+CHECKED = timedelta(days=28)  # the extract must hold all rows of the patients who were in hospital within this time
+SHARED_FOR = timedelta(days=14)  # how long one patient's test bears on other patients' risks
 
-LATELY = "SELECT count(*) FILTER (time > $since), max(time) FROM ({arrivals}) WHERE time <= $until"
-# Orders can be dated ahead, and known-at times are later than the charting, so neither says when an extract was pulled.
-LAST_CHARTED = """
-    SELECT max(time) FROM (
-        SELECT unnest([admit_time, discharge_time]) AS time FROM admissions UNION ALL SELECT start_time FROM locations
-        UNION ALL SELECT time FROM labs UNION ALL SELECT time FROM vitals UNION ALL SELECT time FROM braden
-    ) WHERE time <= $now
+# The stays whose rows were read: those of the recent patients, as far back as the model looks.
+CHECKED_STAYS = """
+    CREATE OR REPLACE TABLE checked_stays AS
+    SELECT admission_id, patient_id, admit_time, coalesce(discharge_time, $at) AS until FROM admissions
+    WHERE until >= $oldest AND ($coded_by IS NULL OR discharge_time <= $coded_by)
+      AND patient_id IN (SELECT patient_id FROM admissions WHERE coalesce(discharge_time, $at) >= $since)
+"""
+EARLIER_STAYS = """
+    SELECT census.admission_id AS listed, earlier.admission_id
+    FROM census JOIN admissions earlier USING (patient_id)
+    WHERE earlier.discharge_time BETWEEN census.admit_time - $look_back AND census.admit_time
+    QUALIFY row_number() OVER (PARTITION BY listed ORDER BY earlier.discharge_time DESC, earlier.admission_id DESC) = 1
 """
 
 
-def latest_time_to_score(db: Connection, stored: StoredModel, now: datetime) -> datetime:
-    """Now, or the end of an extract that was plainly pulled earlier in the last day."""
-    pulled = db.execute(LAST_CHARTED, {"now": now}).fetchall()[0][0]
-    if pulled is None or now - pulled > DAY:
-        return now
-    missed = bed_days(db, pulled, now) * sum(stored.facts.features.feeds[table].per_bed_day for table in stored.tables)
-    return pulled if missed >= ENOUGH_EXPECTED else now
+@dataclass(frozen=True)
+class Findings:
+    warnings: dict[str, list[str]]  # for each admission that has any
+    refusals: list[str]  # why the list as a whole cannot be trusted
 
 
-def stopped_feeds(db: Connection, stored: StoredModel, at: datetime) -> list[str]:
-    """Describe each of a model's feeds that has gone quiet by `at`, against its habits in training."""
-    found = {
-        feed: _silence(db, feed, stored.facts.features.feeds[feed], at) for feed in (*stored.tables, OUTCOME_TESTS)
-    }
-    return [f"{feed}: {problem}" for feed, problem in found.items() if problem]
+class Safeguards:
+    """The checks for one model at one time. `db` holds what was known then, and `census` the patients in hospital."""
 
+    def __init__(
+        self, db: Connection, provenance: Provenance, stored: StoredModel, census: pd.DataFrame, at: datetime
+    ) -> None:
+        self.db, self.provenance, self.stored, self.census, self.at = db, provenance, stored, census, at
+        self.study, self.since = stored.facts.study, at - CHECKED
+        self.tables = [table for table in provenance.tables if table in {*stored.tables, "locations"}]
+        self.look_back = max((group.look_back for group in stored.groups), default=timedelta(0))
+        # These tables decide who is listed, where, and with what status, so they matter right up to `at`.
+        self.for_status = {"admissions", "locations", *outcome_of(self.study).tables}
+        self.for_history = {table for group in stored.groups if group.look_back for table in group.tables}
+        self.for_history |= {"admissions"} if self.look_back else set()
+        self.for_everyone = {table for group in stored.groups if group.compares_patients for table in group.tables}
+        db.register(
+            "census",
+            census[["admission_id", "patient_id", "admit_time"]].astype(
+                {"admission_id": "string[pyarrow]", "patient_id": "string[pyarrow]"}
+            ),
+        )
 
-def lost_variables(stored: StoredModel, features: FeatureMatrix, newest: np.ndarray) -> list[str]:
-    """Describe each group of variables that few of today's patients have, as when a column is lost or renamed."""
-    reference, problems = stored.facts.reference, {}
-    for rows in (features, features[np.flatnonzero(newest)]):
-        patients, today = rows.shape[0], rows_by_group(States.of(rows, stored.model.variables))
-        for group, stays in reference.groups.items():
-            usual = min(stays / reference.stays, 0.99)
-            if today[group] < LEAST_SHARE * usual * patients and bdtr(today[group], patients, usual) < BEYOND_CHANCE:
-                problems[group] = (
-                    f"{today[group] / patients:.0%} of recent patients have any `{group}` variable that the model "
-                    f"knows, against {stays / reference.stays:.0%} in training: has a column or a naming changed?"
-                )
-    return list(problems.values())
+    def check(self) -> Findings:
+        gaps = self._gaps()
+        faults = [*gaps, *self._whole_list_faults(), *one_patients_faults(self.db, self.tables, self.at)]
+        for table in self.tables:
+            faults += self._table_faults(table, has_gaps=any(gap.table == table for gap in gaps))
 
+        last_stays = self.db.execute(EARLIER_STAYS, {"look_back": self.look_back}).df()
+        warnings: dict[str, dict[str, str]] = defaultdict(dict)
+        for fault in faults:
+            is_gap = any(fault is gap for gap in gaps)
+            for admission, words in self._marks(fault, last_stays, shared=is_gap and fault.table in self.for_everyone):
+                warnings[admission].setdefault(words, fault.table)
+        refusals = list(dict.fromkeys(fault.words for fault in faults if fault.refuses))
+        return Findings({admission: list(words) for admission, words in warnings.items()}, refusals)
 
-def lost_history(stored: StoredModel, start: datetime, at: datetime, patients: int) -> list[str]:
-    """Object to an extract that reaches back under half as far as the model's look-back did in training."""
-    facts = stored.facts
-    trained_on = datetime.fromisoformat(facts.training.ended) - datetime.fromisoformat(facts.features.extract_start)
-    needed, held = min(trained_on.days, LOOK_BACK_DAYS), (at - start).days
-    looks_back = any(variable.name.startswith(HISTORY) for variable in stored.model.variables)
-    if looks_back and patients >= ENOUGH_EXPECTED and held < needed / 2:
-        return [f"history: the extract reaches back {held} days, and the model reads {needed} days of earlier stays"]
-    return []
+    def _marks(self, fault: Fault, last_stays: pd.DataFrame, shared: bool) -> Iterator[tuple[str, str]]:
+        """Yield each listed admission that a fault touches, with the words for its row."""
+        census = self.census
+        if fault.stays is not None and fault.stays.empty:
+            return
+        read_until = pd.Series(self.at, census.index) if fault.table in self.for_status else census.index_time
+        if fault.stays is None:
+            yield from ((admission, fault.words) for admission in census.admission_id[read_until.notna()])
+            return
+        stays = census[["admission_id"]].merge(fault.stays.groupby("admission_id").time.min().reset_index(), how="left")
+        touched = (stays.time <= read_until) & (fault.table != "diagnoses")  # a stay's codes come after it has ended
+        if shared:
+            touched |= census.index_time.between(fault.stays.time.min(), fault.stays.time.max() + SHARED_FOR)
+        yield from ((admission, fault.words) for admission in census.admission_id[touched])
+        if fault.table in self.for_history:
+            earlier = census.admission_id.isin(
+                last_stays.listed[last_stays.admission_id.isin(fault.stays.admission_id)]
+            )
+            for admission in census.admission_id[earlier & ~touched & (census.status == SCORED)]:
+                yield admission, f"In the last stay: {fault.words[:1].lower()}{fault.words[1:]}"
 
+    def _gaps(self) -> list[Fault]:
+        if self.provenance.calendar != "true":
+            return []
+        faults = recent_gaps(self.db, self.study, self.tables, self.since, self.at)
+        # Long stays and earlier stays reach back before the period in which every patient's rows were read.
+        oldest = min(self.census.admit_time.min(), self.at - self.look_back) if len(self.census) else self.since
+        oldest = max(oldest, extract_span(self.db)[0], self.at - timedelta(days=730))
+        if oldest < self.since:
+            self._add_checked_stays(oldest)
+            tables = [table for table in self.tables if table_feed(table).by_unit or table == "diagnoses"]
+            faults += earlier_gaps(self.db, self.study, tables, oldest, self.since + timedelta(days=2))
+        return faults
 
-def _silence(db: Connection, feed: str, usual: Feed, at: datetime) -> str | None:
-    for window in (SPARSE_WINDOW,) if feed == "diagnoses" else (DAY, SPARSE_WINDOW):  # coders keep weekends
-        if (expected := usual.per_bed_day * bed_days(db, at - window, at)) >= ENOUGH_EXPECTED:
-            break
-    else:
-        return None
-    events, latest = db.execute(LATELY.format(arrivals=arrivals(feed)), {"since": at - window, "until": at}).fetchall()[
-        0
-    ]
-    allowed = timedelta(hours=1.5 * usual.longest_silence_hours) if usual.longest_silence_hours else window
-    if latest is None:
-        return f"no rows up to {at:%Y-%m-%d %H:%M}"
-    if at - latest > max(allowed, LEAST_SILENCE) and expected * ((at - latest) / window) >= ENOUGH_EXPECTED:
-        return f"nothing since {latest:%Y-%m-%d %H:%M}"
-    if events < LEAST_SHARE * expected:
-        return f"{events:,} rows in the last {window.days * 24} h, where {expected:,.0f} are usual"
-    return None
+    def _whole_list_faults(self) -> Iterator[Fault]:
+        census, facts = self.census, self.stored.facts
+        if (ageless := (census.status == NO_AGE).sum()) > max(len(census) / 2, LEAST_STAYS):
+            yield Fault("admissions", f"{ageless / len(census):.0%} of the patients have no age", refuses=True)
+        if self.study.anchor == Anchor.icu and not self.db.sql("SELECT 1 FROM locations WHERE icu LIMIT 1").fetchall():
+            yield Fault("locations", "No bed record says that its unit is an ICU", refuses=True)
+
+        trained_on = datetime.fromisoformat(facts.training.ended) - datetime.fromisoformat(facts.features.extract_start)
+        needed, held = min(trained_on, self.look_back), self.at - (extract_span(self.db)[0] or self.at)
+        if held < needed / 2 and len(census) >= 2 * LEAST_STAYS:
+            words = f"The extract reaches back {held.days} days, and the model reads {needed.days} days of history"
+            yield Fault("admissions", words, refuses=True)
+
+    def _table_faults(self, table: str, has_gaps: bool) -> list[Fault]:
+        db, records = self.db, feed_in_words(table, self.study)
+        oldest = self.at - self.look_back if table in self.for_history - {"admissions"} else self.since
+        self._add_checked_stays(min(oldest, self.since), coded=table == "diagnoses")
+        add_stay_hours(db, table, "checked_stays", "checked_hours")
+        usual = self.stored.facts.features.feeds.get(table)
+        # Version 0.1 stored only each table's rate, so for its models the extract is compared with itself.
+        profile = usual if usual and usual.silent else profile_table(db, table, "checked_stays", "checked_hours")
+
+        faults = empty_columns(db, table, records, profile, self._columns_read(table))
+        if table == "locations" and self._reads_icu_flags():
+            faults += wrong_icu_flags(db, profile, self.census, decide_the_list=self.study.anchor == Anchor.icu)
+        if table != "admissions" and not has_gaps:  # a gap says the same, and says when
+            faults += stays_without_rows(db, table, records, profile)
+        if table_feed(table).by_unit:
+            faults += stays_gone_quiet(db, table, records, self.at)
+            thin = thin_table(db, table, records, usual, self.at) if usual else []
+            explained = (
+                has_gaps or sum(len(fault.stays) for fault in faults if fault.stays is not None) > len(self.census) / 4
+            )
+            faults += [fault for fault in thin if fault.refuses or not explained]
+        if table in ("labs", "vitals"):
+            faults += changed_measurements(db, table, self._measurements_read(table), self.since, self.at)
+        return faults
+
+    def _add_checked_stays(self, oldest: datetime, coded: bool = False) -> None:
+        coded_by = self.at - duration(self.stored.facts.delays.coding) if coded else None
+        self.db.execute(CHECKED_STAYS, {"at": self.at, "since": self.since, "oldest": oldest, "coded_by": coded_by})
+
+    def _columns_read(self, table: str) -> list[str]:
+        prefixes = {"age", *(variable.name.partition(":")[0] for variable in self.stored.model.variables)}
+        return [column for column in OPTIONAL_COLUMNS.get(table, ()) if table != "admissions" or column in prefixes]
+
+    def _reads_icu_flags(self) -> bool:
+        names = (variable.name for variable in self.stored.model.variables)
+        return self.study.anchor == Anchor.icu or any("icu" in name and not name.startswith("unit:") for name in names)
+
+    def _measurements_read(self, table: str) -> dict[str, UsualValues | None]:
+        """Name each test that the model reads from a table, with its values in training where the model has them."""
+        used: dict[str, UsualValues | None] = {}
+        for variable in self.stored.model.variables:
+            group = group_of(variable.name, self.stored.groups)
+            if group and group.tables == (table,):
+                test, units, summary = split_name(variable.name)
+                key = f"{test} [{units}]" if units else test
+                is_level = summary in ("latest", "mean") and variable.edges and variable.typical is not None
+                used.setdefault(key, None)
+                if is_level:
+                    used[key] = UsualValues(variable.edges[0], variable.typical, variable.edges[-1])
+        return used

@@ -8,11 +8,11 @@ from wardrisk.cohort.eligibility import add_index_rows, add_stays
 from wardrisk.cohort.lookups import add_lookups
 from wardrisk.database import connect
 from wardrisk.features.extract import Extraction
-from wardrisk.features.feeds import usual_feeds
 from wardrisk.features.groups import groups_of
 from wardrisk.features.long_form import write_features
 from wardrisk.features.matrix import KEY
 from wardrisk.features.overview import FeatureSummary
+from wardrisk.features.table_profiles import profile_tables
 from wardrisk.files import replacing, write_json
 from wardrisk.outputs import Outputs
 from wardrisk.settings.settings import Settings
@@ -33,6 +33,6 @@ def run(outputs: Outputs, settings: Settings, wanted: Collection[str] | None = N
         add_index_rows(db, "FROM keys")
         extraction = Extraction(db, study, groups_of(study), provenance, training=training, wanted=wanted)
         write_features(scratch, extraction.batches(), keys)
-        feeds, start = usual_feeds(db, provenance), extract_span(db)[0]
+        feeds, start = profile_tables(db, provenance), extract_span(db)[0]
     summary = FeatureSummary(extraction.group_summaries(), feeds, f"{start:%Y-%m-%d}", extraction.unused)
     write_json(outputs.feature_summary, summary)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from wardrisk.evaluation.association import two_by_two
+from wardrisk.features.groups import group_of
 from wardrisk.features.variables import States
 from wardrisk.training.reference import risk_histogram, rows_by_level
 from wardrisk.training.rows import Rows
@@ -18,16 +19,14 @@ ALERT_FACTOR = 1.75
 MAX_SCORE_SHIFT = 0.25  # population stability index
 LEAST_FOR_SCORES = 300  # stays; with fewer, the index is mostly noise
 
-# Every patient shares these on a given day, so they swing from week to week in an unchanged hospital.
-SHARED = ("colonization_pressure:",)
-
 
 @dataclass(frozen=True)
 class Drift:
     days: int
     stays: int
+    training_stays: int
     variables: pd.DataFrame  # name, level, training, now (shares), before, count (stays), p, breach; most changed first
-    alerts: int
+    more_alerts: bool  # than in training
     alerts_breach: bool
     score_shift: float
     score_breach: bool
@@ -38,20 +37,22 @@ def measure_drift(stored: StoredModel, rows: Rows, days: int) -> Drift:
     reference, stays, risk = stored.facts.reference, len(rows.cohort), rows.cohort.risk.to_numpy()
     levels = [(v.name, "" if v.edges is None else level) for v in stored.model.variables for level in v.levels]
     counts = rows_by_level(States.of(rows.features, stored.model.variables))
-    before = np.array(reference.levels, dtype=int)
+    before = np.array(reference.level_counts)
     p, breach = _changed(counts, stays, before, reference.stays, VARIABLE_FACTOR)
     variables = pd.DataFrame(levels, columns=["name", "level"], dtype="str").assign(
         training=before / reference.stays, now=counts / stays, count=counts, before=before, p=p
     )
-    variables = variables.assign(breach=breach)[~variables.name.str.startswith(SHARED)]
+    # All patients share some variables on a given day, so those swing from week to week in an unchanged hospital.
+    shared = [group for group in stored.groups if group.compares_patients]
+    variables = variables.assign(breach=breach)[[not group_of(name, shared) for name in variables.name]]
 
-    alerts = int((risk >= stored.model.threshold).sum())
-    _, alarm = _changed(np.array([alerts]), stays, np.array([reference.alerts]), reference.stays, ALERT_FACTOR)
+    alerts = int((risk >= (reference.threshold or stored.model.threshold)).sum())
+    _, alarm = _changed(np.array([alerts]), stays, np.array([reference.alert_count]), reference.stays, ALERT_FACTOR)
     shift = stability_index(np.array(reference.risk_counts), risk_histogram(reference.risk_edges, risk))
     ordered = variables.sort_values(["breach", "p", "name"], ascending=[False, True, True], ignore_index=True)
-    return Drift(
-        days, stays, ordered, alerts, bool(alarm[0]), shift, shift > MAX_SCORE_SHIFT and stays >= LEAST_FOR_SCORES
-    )
+    more_alerts = alerts / stays > reference.alert_count / reference.stays
+    has_shifted = shift > MAX_SCORE_SHIFT and stays >= LEAST_FOR_SCORES
+    return Drift(days, stays, reference.stays, ordered, more_alerts, bool(alarm[0]), shift, has_shifted)
 
 
 def stability_index(before: np.ndarray, now: np.ndarray) -> float:
