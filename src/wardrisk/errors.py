@@ -13,6 +13,10 @@ class InputError(WardriskError, ValueError):
     exit_code = 2
 
 
+class BrokenExtract(InputError):
+    """A file is damaged, or a table has lost too much to be trusted. The ward list reports this as a refusal."""
+
+
 class Refused(WardriskError):
     """A safeguard said no: a promotion gate, a stopped feed or a monitoring breach."""
 

@@ -48,14 +48,15 @@ def cleaned(tmp_path, cleaned_source):
     """Clean an extract, given as each table's CSV text, or as `files` by name. Two admissions are there by default."""
     numbers = count()
 
-    def run(files=None, settings=None, name="tables", **tables):
+    def run(files=None, settings=None, name="tables", options=None, **tables):
         folder = tmp_path / f"St Mary's [{next(numbers)}]"
         folder.mkdir()
         files = (files or {}) | {f"{table}.csv": text for table, text in tables.items()}
         if name == "tables" and not any("admissions" in file.lower() for file in files):
             files["admissions.csv"] = ADMISSIONS
         for file, content in files.items():
+            (folder / file).parent.mkdir(exist_ok=True, parents=True)
             (folder / file).write_bytes(content.encode() if isinstance(content, str) else content)
-        return cleaned_source(FileSource(name=name, path=str(folder), **(settings or {})))
+        return cleaned_source(FileSource(name=name, path=str(folder), **(settings or {})), **(options or {}))
 
     return run

@@ -1,5 +1,7 @@
 """What the full databases hold and their demos do not."""
 
+import io
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -105,3 +107,129 @@ def test_meds_without_admission_numbers_is_paired_by_time(cleaned_source, tmp_pa
         ("7-202404010800", None, 74),
     ]
     assert read.rows("SELECT admission_id, code FROM diagnoses") == [("7-202403010800", "L8915")]
+
+
+def test_mimic_iv_has_tests_for_c_difficile_among_its_labs(cleaned):
+    taken = "1,9,2150-03-04 08:00:00,2150-03-04 10:00:00"
+    read = cleaned(
+        name="mimic",
+        admissions="""hadm_id,subject_id,admittime,dischtime,deathtime,admission_type,admission_location,race
+1,9,2150-03-01 08:00:00,2150-03-09 00:00:00,2150-03-09 21:00:00,URGENT,ER,WHITE""",
+        patients="subject_id,gender,anchor_age,anchor_year,anchor_year_group\n9,F,70,2150,2020 - 2022",
+        d_labitems="""itemid,label,fluid
+51933,C. diff PCR,Stool
+51934,C Diff Toxin Antigen Assay,Stool
+7,Troponin T,Blood""",
+        labevents=f"""hadm_id,subject_id,charttime,storetime,specimen_id,itemid,value,valuenum,valueuom,flag,comments
+{taken},5,51933,POS,,,abnormal,
+{taken},5,51934,NEG,,,,
+{taken},6,7,,,ng/mL,,<0.01.  Above 0.10 suggests infarction.""",
+        chartevents=f"""hadm_id,subject_id,charttime,storetime,itemid,value,valuenum,valueuom
+{taken},442,85,85,mmHg
+{taken},223761,101,101,?F
+{taken},551,Part. Thickness,,""",
+    )
+
+    assert read.rows("SELECT test, result, specimen_id FROM microbiology") == [
+        ("c diff toxin antigen assay", "neg", "lab 5"),
+        ("c. diff pcr", "pos", "lab 5"),
+    ]
+    assert read.rows("SELECT name, value, censored, units FROM labs") == [("troponin t", 0.01, "<", "ng/mL")]
+    assert read.rows("SELECT name, units, flag FROM vitals") == [
+        ("systolic blood pressure", "mmHg", "low"),
+        ("temperature", "°F", "high"),
+    ]
+    assert read.column("SELECT stage FROM wounds") == ["2"]
+    assert read.rows("SELECT name, time FROM events") == [("death", "2150-03-09 00:00:00")]
+
+
+def test_omop_as_sites_really_fill_it(cleaned):
+    measurement = """person_id,visit_occurrence_id,measurement_concept_id,measurement_date,measurement_datetime,\
+value_as_number,value_as_concept_id,measurement_source_value,measurement_source_concept_id,operator_concept_id,\
+unit_source_value\n"""
+    taken = "1,11,{},2024-03-04,2024-03-04 03:00:00,".format
+    read = cleaned(
+        name="omop",
+        concept="""concept_id,concept_name,vocabulary_id,concept_code
+1,Bacteria identified in Stool by Culture,LOINC,625-4
+2,Clostridioides difficile,SNOMED,5933001
+3,C. difficile assay,local,77
+4,Highest pressure ulcer stage NPUAP,LOINC,76505-7
+5,Emergency endotracheal intubation,CPT4,31500""",
+        concept_ancestor="ancestor_concept_id,descendant_concept_id\n1,2",
+        person="person_id,gender_concept_id,year_of_birth,race_concept_id\n1,8532,1950,0\n2,8532,1950,0",
+        visit_occurrence="""visit_occurrence_id,person_id,visit_concept_id,visit_start_date,visit_end_date,visit_end_datetime
+11,1,38004515,2024-03-01,2024-03-09,2024-03-09 15:00:00
+12,2,581382,2024-03-01,2024-03-09,2024-03-09 15:00:00""",
+        death="person_id,death_date\n1,2024-03-09\n2,2024-03-10",
+        care_site="care_site_id,care_site_name\n1,CCU\n2,ICU Stepdown",
+        visit_detail="""person_id,visit_occurrence_id,visit_detail_concept_id,care_site_id,visit_detail_start_date,\
+visit_detail_end_date\n1,11,0,1,2024-03-01,2024-03-04\n1,11,0,2,2024-03-04,2024-03-09""",
+        condition_occurrence="""person_id,visit_occurrence_id,condition_concept_id,condition_type_concept_id,\
+condition_start_date,condition_source_value\n1,,0,32817,2024-03-05,A04.72\n1,,0,32817,2024-02-29,L89.152""",
+        procedure_occurrence="""person_id,visit_occurrence_id,procedure_concept_id,procedure_type_concept_id,\
+procedure_date,procedure_datetime
+1,11,5,32817,2024-03-02,2024-03-02 04:00:00
+2,12,5,32821,2024-03-02,2024-03-02 04:00""",
+        measurement=f"{measurement}{taken(0)},9191,CDTOX,0,,\n{taken(1)},2,,,,\n{taken(0)}1,,77,3,,",
+        measurement_2=f"""{measurement}{taken(21492239)}80,,,,,mm[Hg]
+1,11,0,2024-03-05,2024-03-05 00:00:00 UTC,60,,eGFR,,4172704,mL/min""",
+        observation="""person_id,visit_occurrence_id,observation_concept_id,observation_date,value_source_value
+1,11,4,2024-03-05,Category 3""",
+    )
+
+    assert read.rows("SELECT admission_id, unit, icu FROM locations ORDER BY ALL") == [
+        ("11", "CCU", True),
+        ("11", "ICU Stepdown", False),
+        ("12", "Intensive care", True),
+    ]
+    assert read.rows("SELECT admission_id, code FROM diagnoses") == [("11", "A0472")]
+    assert read.rows("SELECT code, system, time FROM procedures") == [
+        ("31500", "cpt4", "2024-03-02 04:00:00"),
+        ("31500", "cpt4", None),
+    ]
+    assert read.rows("SELECT test, result FROM microbiology") == [
+        ("bacteria identified in stool by culture", "clostridioides difficile"),
+        ("c. difficile assay", "1"),
+        ("cdtox", "positive"),
+    ]
+    assert read.rows("SELECT name, censored, units, known_at FROM labs") == [
+        ("egfr", ">", "mL/min", "2024-03-06 01:59:59")
+    ]
+    assert read.rows("SELECT name, units, flag FROM vitals") == [("systolic blood pressure", "mmHg", "low")]
+    assert read.column("SELECT stage FROM wounds") == ["3"]
+    assert read.rows("SELECT admission_id, name, time FROM events") == [("11", "death", "2024-03-09 15:00:00")]
+
+
+def test_meds_as_its_later_conversions_write_it(cleaned):
+    events = [
+        ("01T08:00", "HOSPITAL_ADMISSION//URGENT//ER", None, None),
+        ("01T08:00", "RACE//WHITE", None, None),
+        ("01T09:00", "LAB//SPECIMEN_COLLECTED//50912//STAT", None, None),
+        ("01T11:00", "LAB//RESULT//50912//mg/dl", 1.2, "1.2"),
+        ("02T09:00", "ICU_CHART//220045//bpm", 130, None),
+        ("02T09:00", "ICU_CHART//224631//UNK", None, "Stage II"),
+        ("02T10:00", "MEDICATION//START//Heparin//633", None, None),
+        ("03T10:00", "MEDICATION//END//Heparin//633", None, None),
+        ("03T11:00", "CPT4/31500", None, None),
+        ("05T00:00", "MEDS_DEATH", None, None),
+        ("05T08:00", "HOSPITAL_DISCHARGE//DIED", None, None),
+    ]
+    times, codes, numbers, texts = zip(*events, strict=True)
+    shard = {
+        "subject_id": [7] * len(events),
+        "time": pa.array(f"2024-03-{time}" for time in times).cast("timestamp[us]"),
+    }
+    shard |= {"code": codes, "numeric_value": pa.array(numbers, pa.float32()), "text_value": texts}
+    pq.write_table(pa.table(shard), saved := io.BytesIO())
+    read = cleaned({"data/0.parquet": saved.getvalue()}, name="meds")
+
+    assert read.column("SELECT race FROM admissions") == ["white"]
+    assert read.rows("SELECT name, value, units, known_at FROM labs") == [
+        ("50912", 1.2, "mg/dL", "2024-03-01 11:00:00")
+    ]
+    assert read.rows("SELECT name, units, flag FROM vitals") == [("heart rate", "/min", "high")]
+    assert read.column("SELECT stage FROM wounds") == ["2"]
+    assert read.column("SELECT name FROM medications") == ["heparin"]
+    assert read.rows("SELECT code, time FROM procedures") == [("31500", "2024-03-03 11:00:00")]
+    assert read.rows("SELECT name, time FROM events") == [("death", "2024-03-05 08:00:00")]

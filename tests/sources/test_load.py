@@ -16,8 +16,8 @@ START = datetime(2024, 3, 1)
 MEMORY = Source(name="tables")
 
 
-def careless_hospital(seed):
-    """Stays that overlap, and events at any time, with or without their stay."""
+def careless_hospital(seed, overlapping=True):
+    """Stays that may overlap, and events at any time, with or without their stay."""
     rng = random.Random(seed)
 
     def after(time, hours):
@@ -26,6 +26,8 @@ def careless_hospital(seed):
     tables = {"admissions": [], "labs": [], "microbiology": []}
     for n in range(60):
         ids, admitted = {"admission_id": f"A{n}", "patient_id": f"P{rng.randrange(25)}"}, after(START, (0, 900))
+        if not overlapping:
+            ids["patient_id"], admitted = f"P{n // 4}", after(START, (n % 4 * 220, n % 4 * 220 + 60))
         tables["admissions"].append(
             ids | {"admit_time": admitted, "discharge_time": after(admitted, (1, 150)), "age": 70}
         )
@@ -57,7 +59,7 @@ def from_rows(cleaned_source):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_future_does_not_change_what_was_known(from_rows, seed):
-    tables, now = careless_hospital(seed), START + timedelta(days=20)
+    tables, now = careless_hospital(seed, overlapping=False), START + timedelta(days=20)
     whole, cut = from_rows(tables), from_rows(exported_at(tables, now))
 
     stays = f"SELECT admission_id FROM admissions WHERE admit_time <= '{now}'"
@@ -96,7 +98,7 @@ def test_recent_patients_have_the_rows_that_they_have_in_the_whole(from_rows, se
 
 def test_only_the_tables_asked_for_are_written(from_rows):
     read = from_rows(careless_hospital(0), tables=["labs", "braden"])
-    assert set(read.bytes()) == {"admissions.parquet", "labs.parquet", "provenance.json"}
+    assert {name.partition(".")[0] for name in read.bytes()} == {"admissions", "labs", "provenance", "record_problems"}
     assert not read.provenance.synthetic
 
 

@@ -34,3 +34,10 @@ def test_the_survey_holds_the_ulcer_studys_cohort(cleaned_source, test_data):
         SELECT count(*), count_if(admission_id IN ({ulcers})) FROM admissions
         WHERE age >= 18 AND discharge_time - admit_time >= INTERVAL 2 DAY
             AND admission_id NOT IN ({ulcers} AND rank <= 1)""") == [(107_687, 1_962)]
+
+
+def test_a_patient_discharged_dead_dies_at_the_stays_last_moment(cleaned):
+    read = cleaned({"NHDS10.PU.txt": f"{RECORD}\n{RECORD[:11]}6{RECORD[12:]}\n"}, name="nhds")
+    assert read.rows(
+        "SELECT admission_id, name, time = discharge_time FROM events JOIN admissions USING (admission_id)"
+    ) == [("000002", "death", True)]

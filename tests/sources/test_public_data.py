@@ -87,7 +87,8 @@ def test_omop_gives_mimics_stays_and_ulcer_codes_but_for_six_stays(demo, test_da
     codes = "SELECT admission_id, code, system FROM diagnoses"
     assert len(renumbered(stays) & set(mimic.rows(stays))) == omop.provenance.tables["admissions"].kept == 269
     assert renumbered(ULCER_CODES) == set(mimic.rows(ULCER_CODES))
-    assert renumbered(codes) < set(mimic.rows(codes))
+    # One stay also has the codes of another, which overlaps it.
+    assert {stay for stay, *_ in renumbered(codes) - set(mimic.rows(codes))} == {"23688993"}
     assert omop.provenance.calendar == "shifted"
 
 

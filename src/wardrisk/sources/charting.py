@@ -3,7 +3,7 @@
 The item numbers are MIMIC's, from MetaVision and CareVue. The patterns are model-labelled.
 """
 
-from wardrisk.sources.data_model import first_match, translated
+from wardrisk.sources.data_model import first_match
 from wardrisk.sources.schema import BRADEN_SUBSCALES
 
 VITALS = {
@@ -11,9 +11,9 @@ VITALS = {
     "respiratory rate": (220210, 224690, 618, 615),
     "spo2": (220277, 646),
     "temperature": (223761, 223762, 676, 678),
-    "systolic blood pressure": (220179, 220050, 225309, 51, 455),
-    "diastolic blood pressure": (220180, 220051, 225310, 8368, 8441),
-    "mean blood pressure": (220181, 220052, 225312, 52, 456),
+    "systolic blood pressure": (220179, 220050, 225309, 51, 455, 442, 6701),
+    "diastolic blood pressure": (220180, 220051, 225310, 8368, 8441, 8440, 8555),
+    "mean blood pressure": (220181, 220052, 225312, 52, 456, 443, 6702),
 }
 BRADEN = dict(zip(BRADEN_SUBSCALES, zip(range(224054, 224060), (88, 85, 82, 84, 86, 83), strict=True), strict=True))
 WOUNDS = {
@@ -29,15 +29,6 @@ BRADEN_LEVELS = {
     r"^(very|moist|chairfast|prob|potential)": 2,
     r"^(sl|occ|walks occ|adequate|no apparent)": 3,
     r"^(no impair|no limit|rarely|walks freq|excellent)": 4,
-}
-STAGES = {
-    r"not applicable|^none|^healed": "none",
-    r"deep tiss": "deep tissue",
-    r"unable to stage|unstag": "unstageable",
-    r"^4|stage (iv|4)\b|\bbone\b": "4",
-    r"^3|stage (iii|3)\b|full thickness|fascia": "3",
-    r"^2|stage (ii|2)\b|partial thickness|through dermis": "2",
-    r"^1|stage (i|1)\b|unbroken": "1",
 }
 
 # Each query reads `chart`: admission_id, patient_id, time, result_time, item, text, number, units and left_out.
@@ -59,10 +50,10 @@ def braden(chart: str) -> str:
 
 
 def wounds(chart: str) -> str:
+    """The prose of a stage is passed on as it is, to the reader that serves every source."""
     entry = "coalesce(text, number::VARCHAR, 'none')"
-    present = translated(f"regexp_matches({entry}, '^(1|y)', 'i')", {"true": "unstaged", "false": "none"})
-    stage = first_match(entry, STAGES, otherwise="'unstaged'")
-    return f"""SELECT {_EVENT}, result_time, if(item = 'present', {present}, {stage}) AS stage
+    present = f"if(regexp_matches({entry}, '^(1|y)', 'i'), 'unstaged', 'none')"
+    return f"""SELECT {_EVENT}, result_time, if(item = 'present', {present}, {entry}) AS stage
         FROM {chart} WHERE item IN {tuple(WOUNDS)}"""
 
 

@@ -5,26 +5,29 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from wardrisk.database import Connection, literal
+from wardrisk.database import literal
 from wardrisk.errors import InputError
 from wardrisk.settings.source import FileSource
 from wardrisk.sources.inputs import Input
-from wardrisk.sources.reading.sheets import Sheet, open_sheet
+from wardrisk.sources.reading.opening import Opener
+from wardrisk.sources.reading.parts import all_rows
+from wardrisk.sources.reading.sheets import Sheet
 from wardrisk.sources.reading.staging import identifier, run_on_files
+
+IDENTIFIERS = ("hadm_id", "subject_id", "person_id", "visit_occurrence_id")
 
 
 @dataclass
 class DataModel:
-    """Gives each file as a view of text columns, named `src_` and the file's table.
+    """Gives each table as a view of text columns, such as `src_person`.
 
-    `columns` lists each table's columns, apart by spaces. `a|b` is either name, and `a?` may be absent.
+    `columns` lists each table's columns, separated by spaces. `a|b` means either name, and `a?` may be absent.
     A table with no file is an empty view.
     """
 
-    db: Connection
+    opener: Opener
     source: FileSource
-    scratch: Path
-    paths: Mapping[str, Path]
+    paths: Mapping[str, list[Path]]
     columns: Mapping[str, str]
     _sheets: dict[str, list[Sheet]] = field(default_factory=dict)
 
@@ -39,28 +42,32 @@ class DataModel:
         return partial(self.input, sql, *tables)
 
     def keep(self, name: str, sql: str, *tables: str) -> None:
-        """Store a query's rows as `src_` and `name`, once, so that a large file is read once."""
+        """Store a query's rows as the table `src_<name>`, so that a large file is read only once."""
         if name not in self._sheets:
             given = self.input(sql, *tables)
-            run_on_files(self.db, f"CREATE TABLE src_{name} AS {sql}", given)
+            run_on_files(self.opener.db, f"CREATE TABLE src_{name} AS {sql}", given)
             self._sheets[name] = given.sheets
 
     def has_column(self, table: str, column: str) -> bool:
         return any(sheet.column(column) for sheet in self._open(table))
 
     def _open(self, table: str) -> list[Sheet]:
-        if table in self._sheets:
-            return self._sheets[table]
-        specs = [(spec.rstrip("?").split("|"), spec.endswith("?")) for spec in self.columns[table].split()]
-        sheet = None
-        if table in self.paths:
-            expected = [name for names, _ in specs for name in names]
-            where = self.db, self.paths[table], f"{table}_file"
-            sheet = open_sheet(*where, expected, self.scratch, self.source.encoding, raw_tabs=table == "concept")
+        if table not in self._sheets:
+            headers = [name for spec in self.columns[table].split() for name in spec.rstrip("?").split("|")]
+            identifiers = [name for name in headers if name in IDENTIFIERS] or headers[:1]
+            sheets = self.opener.open(table, self.paths.get(table, []), headers, identifiers)
+            queries = [self._columns_of(table, sheet) for sheet in sheets] or [self._columns_of(table, None)]
+            self.opener.db.execute(f"CREATE VIEW src_{table} AS {all_rows(self.opener.db, queries)}")
+            self._sheets[table] = sheets
+        return self._sheets[table]
+
+    def _columns_of(self, table: str, sheet: Sheet | None) -> str:
+        """Return a query for one file's columns as text. Without a file it has no rows."""
         columns = []
-        for names, optional in specs:
+        for spec in self.columns[table].split():
+            names = spec.rstrip("?").split("|")
             place = sheet and next(filter(None, map(sheet.column, names)), None)
-            if sheet and not place and not optional:
+            if sheet and not place and not spec.endswith("?"):
                 raise InputError(
                     f"{sheet.path.name} has no column {' or '.join(names)}, which source={self.source.name} needs. "
                     "Use the file as it was published, or check source."
@@ -70,10 +77,7 @@ class DataModel:
                 plain = f"{text} >= '0' AND {text} < ':' AND NOT contains({text}, '.') AND NOT contains({text}, ' ')"
                 text = f"if({plain}, {text}, {identifier(text)})"
             columns.append(f'{text} AS "{names[0]}"')
-        rows = f"FROM {sheet.view}" if sheet else "LIMIT 0"
-        self.db.execute(f"CREATE VIEW src_{table} AS SELECT {', '.join(columns)} {rows}")
-        self._sheets[table] = [sheet] if sheet else []
-        return self._sheets[table]
+        return f"SELECT {', '.join(columns)} {f'FROM {sheet.view}' if sheet else 'LIMIT 0'}"
 
 
 def refuse_column_names(source: FileSource) -> None:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
 
+from wardrisk.errors import InputError
 from wardrisk.sources.reading.sheets import Sheet
-from wardrisk.sources.schema import BRADEN_SUBSCALES
+from wardrisk.sources.schema import BRADEN_SUBSCALES, Calendar
 
 _EVENT = {"admission_id": "id", "time": "time"}
 _RESULT = {"result_time": "time", "patient_id": "id"}
@@ -34,19 +34,25 @@ OPTIONAL: dict[str, dict[str, str]] = {
         **dict.fromkeys(("race", "admission_type", "admission_source", "service", "city"), "word"),
     },
     "locations": {"bed": "label"},
-    "diagnoses": {"rank": "rank", "present_on_admission": "present_on_admission"},
-    "procedures": {"time": "time", **_RESULT},
+    "diagnoses": {
+        "rank": "rank",
+        "present_on_admission": "present_on_admission",
+        "coded_on": "time",
+        "patient_id": "id",
+    },
+    "procedures": {"time": "time", "coded_on": "time", **_RESULT},
     "medications": {"route": "route", **_RESULT},
     "labs": _MEASUREMENT,
     "vitals": _MEASUREMENT,
     "braden": _RESULT,
     "wounds": _RESULT,
     "microbiology": {"specimen_id": "id", **_RESULT},
-    "events": {"value": "reading", **_RESULT},
+    "events": {"value": "answer", **_RESULT},
 }
 KINDS = {table: REQUIRED[table] | OPTIONAL[table] for table in REQUIRED}
 OWN_PATIENT_ONLY = ("labs", "vitals", "medications", "braden", "procedures")  # never bear on another patient's risk
-NUMBERS = ("number", "reading")  # the kinds that hold numbers. A reading may also be words, such as "clotted"
+# The kinds that hold numbers. A reading may also be any words, such as "clotted", and an answer may be yes or no.
+NUMBERS = ("number", "reading", "answer")
 
 
 @dataclass
@@ -60,10 +66,17 @@ class Input:
     sheets: list[Sheet] = field(default_factory=list)  # where to look for a value that a message must point to
     headers: Mapping[str, str] = field(default_factory=dict)  # our column -> the file's header, where known
 
+    def unreadable(self, column: str | None, text: str, advice: str) -> InputError:
+        """Point to a value without quoting it: in a row that has slipped, any cell may hold an identifier."""
+        header = self.headers.get(column or "")
+        places = (sheet.find(text, header) for sheet in self.sheets)
+        where = next(filter(None, places), f"Column {column or 'of dates'}")
+        return InputError(f"{where}: the value cannot be read. {advice}")
+
 
 @dataclass
 class Extract:
-    tables: Mapping[str, Callable[[], Input]]  # a table's files are opened only if it is wanted
-    calendar: Literal["true", "shifted", "none"] = "true"
+    tables: Mapping[str, Callable[[], Input | None]]  # opens a table's files; None if they turn out not to hold it
+    calendar: Calendar = "true"
     notes: list[str] = field(default_factory=list)
     derived: bool = False  # the tables are picked out of others, so one with no rows is one that the source lacks

@@ -10,6 +10,8 @@ from wardrisk.sources import charting
 from wardrisk.sources.data_model import number_or_bound, refuse_column_names
 from wardrisk.sources.inputs import Extract, Input
 from wardrisk.sources.reading.folders import existing_folder
+from wardrisk.sources.reading.opening import Opener
+from wardrisk.sources.reading.parts import SourceFiles
 from wardrisk.sources.reading.sheets import exact_path, readable
 from wardrisk.sources.schema import DEATH
 
@@ -28,11 +30,15 @@ STAYS = """
         ) AS discharge_time
     FROM admitted"""
 ADMISSIONS = """
+    SELECT * EXCLUDE (race, race_event), coalesce(race, race_event) AS race
     FROM meds_stays LEFT JOIN (
-        SELECT patient_id, min(time) FILTER (code = 'MEDS_BIRTH') AS birth_date,
-            min(part2) FILTER (code != 'MEDS_BIRTH') AS sex
+        SELECT patient_id, min(time) FILTER (kind = 'MEDS_BIRTH') AS birth_date,
+            min(part2) FILTER (kind != 'MEDS_BIRTH') AS sex
         FROM meds WHERE code = 'MEDS_BIRTH' OR code LIKE 'GENDER//%' OR code LIKE 'SEX//%' GROUP BY 1
-    ) USING (patient_id)"""
+    ) USING (patient_id) LEFT JOIN (
+        SELECT patient_id, time AS admit_time, min(code[7:]) AS race_event
+        FROM meds WHERE code LIKE 'RACE//%' GROUP BY ALL
+    ) USING (patient_id, admit_time)"""
 
 
 def _of_a_stay(*prefixes: str) -> str:
@@ -68,23 +74,32 @@ PROCEDURES = f"""
     SELECT admission_id, left_out, {_ICD} FROM {_of_a_stay("PROCEDURE//ICD", "ICD9Proc/", "ICD10PCS/")}
     UNION ALL BY NAME
     SELECT admission_id, patient_id, time, coalesce(description, part3) AS code, 'charted' AS system
-    FROM meds LEFT JOIN meds_codes USING (code) WHERE code LIKE 'PROCEDURE//START//%'"""
+    FROM meds LEFT JOIN meds_codes USING (code) WHERE code LIKE 'PROCEDURE//START//%'
+    UNION ALL BY NAME
+    SELECT admission_id, patient_id, split_part(code, '/', 1) AS system, split_part(code, '/', 2) AS code,
+        if(time::TIME = '00:00', NULL, time) AS time, time::DATE AS coded_on
+    FROM meds WHERE regexp_matches(code, '^(CPT4|HCPCS)/[^/]')"""
 # An order is MEDICATION//START//name, and an entry in the administration record MEDICATION//name//what was done.
 MEDICATIONS = """
     SELECT admission_id, patient_id, time, route, if(part2 = 'START', part3, part2) AS name, CASE
         WHEN name = 'UNK' THEN 'names no drug'
         WHEN part2 != 'START' AND regexp_matches(part3, 'Not |Hold|Stopped|Removed$|Delayed $') THEN 'not given'
         END AS left_out
-    FROM meds WHERE code LIKE 'MEDICATION//%' AND part2 != 'STOP'"""
+    FROM meds WHERE code LIKE 'MEDICATION//%' AND part2 NOT IN ('STOP', 'END')"""
+# A result is LAB//item//unit or, in later conversions, LAB//RESULT//item//unit at the time when it was reported.
+# The early conversions also write ICU charting as LAB//, with item numbers from 200000.
 LABS = rf"""
-    SELECT admission_id, patient_id, time, coalesce(description, part2) AS name,
-        {number_or_bound("numeric_value", "text_value")} AS value, coalesce(unit, part3) AS units
+    SELECT admission_id, patient_id, time, if(part2 = 'RESULT', time, NULL) AS result_time,
+        coalesce(description, if(part2 = 'RESULT', part3, part2)) AS name,
+        {number_or_bound("numeric_value", "text_value")} AS value,
+        coalesce(unit, if(part2 = 'RESULT', part4, part3)) AS units
     FROM meds LEFT JOIN meds_codes USING (code)
-    WHERE code LIKE 'LAB//%' AND NOT regexp_matches(code, '^LAB//2\d{{5}}\b')"""
+    WHERE code LIKE 'LAB//%' AND NOT regexp_matches(code, '^LAB//(2\d{{5}}|SPECIMEN_COLLECTED|ORDERED)\b')"""
 CHART = f"""(
     SELECT admission_id, patient_id, time, NULL::TIMESTAMP AS result_time, item, text_value AS text,
         numeric_value AS number, coalesce(unit, part3) AS units, NULL::VARCHAR AS left_out
-    FROM meds JOIN {charting.ITEMS_SQL} ON itemid = part2 WHERE code LIKE 'LAB//2%')"""
+    FROM meds JOIN {charting.ITEMS_SQL} ON itemid = part2 WHERE code LIKE 'LAB//2%' OR code LIKE 'ICU_CHART//%')"""
+
 # A death at midnight has only a date. A death after a patient was discharged alive is no event of the stay.
 DEATHS = f"""
     WITH deaths AS (SELECT patient_id, min(time) AS died FROM meds WHERE code = 'MEDS_DEATH' GROUP BY 1),
@@ -100,24 +115,25 @@ DEATHS = f"""
 NOTES = [
     "MEDS has no microbiology, so it cannot support a study whose outcome is a test result.",
     "Diagnoses have no rank and no present-on-admission flag, and stays have no service.",
-    "Labs have no flag or reference range, so none counts as high or low, and no result has a reporting time.",
+    "Labs have no flag or reference range, so none counts as high or low.",
 ]
 
 
-def files(source: FileSource) -> dict[str, Path]:
+def files(source: FileSource) -> SourceFiles:
     folder = existing_folder(source.path)
-    shards = {str(path): path for path in sorted(folder.glob("data/**/[!.]*.parquet"))}
+    shards = sorted(folder.glob("data/**/[!.]*.parquet"))
     if not shards:
         raise InputError(f"{folder} has no Parquet files under data/. Give the folder that holds data/ and metadata/.")
     codes = folder / "metadata" / "codes.parquet"
-    return shards | ({"codes": codes} if codes.exists() else {})
+    unread = [path for path in folder.glob("data/**/[!._]*") if path.is_file() and path.suffix != ".parquet"]
+    return SourceFiles({"data": shards, "codes": [codes] if codes.exists() else []}, unread)
 
 
-def read(db: Connection, source: FileSource, scratch: Path) -> Extract:
+def read(opener: Opener, source: FileSource) -> Extract:
     refuse_column_names(source)
-    shards = files(source)
-    _view_codes(db, shards.pop("codes", None))
-    _view_events(db, list(shards.values()))
+    db, parts = opener.db, files(source).parts
+    _view_codes(db, next(iter(parts["codes"]), None))
+    _view_events(db, parts["data"])
     with readable(Path(source.path)):
         db.execute(STAYS)
     if not db.sql("FROM meds_stays LIMIT 1").fetchall():
@@ -148,7 +164,7 @@ def _view_events(db: Connection, shards: list[Path]) -> None:
         present.update(columns)
     optional = ", ".join(column if column in present else f"NULL::VARCHAR AS {column}" for column in OPTIONAL)
     paths = ", ".join(map(exact_path, shards))
-    parts = ", ".join(f"nullif(split_part(code, '//', {place}), '') AS part{place}" for place in (2, 3))
+    parts = ", ".join(f"nullif(split_part(code, '//', {place}), '') AS part{place}" for place in (2, 3, 4))
     db.execute(f"""
         CREATE VIEW meds AS SELECT *, hadm_id::VARCHAR AS admission_id FROM (
             SELECT subject_id::VARCHAR AS patient_id, time, code, split_part(code, '//', 1) AS kind, {parts}, {optional}

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
-from wardrisk.database import Connection
 from wardrisk.settings.source import FileSource
 from wardrisk.sources import charting
 from wardrisk.sources.data_model import DataModel, number_or_bound
 from wardrisk.sources.inputs import Extract, Input
-from wardrisk.sources.reading.folders import entries, existing_folder, find_tables, require
+from wardrisk.sources.reading.folders import entries, existing_folder, require
+from wardrisk.sources.reading.opening import Opener
+from wardrisk.sources.reading.parts import SourceFiles, find_parts
 from wardrisk.sources.schema import DEATH
 
 # Where two names are given, the first is MIMIC-IV's and the second MIMIC-III's.
@@ -26,7 +26,7 @@ COLUMNS = {
     "d_items": "itemid label",
     "prescriptions": "hadm_id starttime? stoptime? startdate? enddate? drug_type drug route",
     "labevents": "hadm_id subject_id itemid charttime storetime? value? valuenum valueuom? flag "
-    "ref_range_lower? ref_range_upper?",
+    "ref_range_lower? ref_range_upper? specimen_id? comments?",
     "d_labitems": "itemid label fluid",
     "chartevents": "hadm_id subject_id itemid charttime storetime? value valuenum valueuom? error?",
     "microbiologyevents": "hadm_id subject_id chartdate charttime storedate? storetime? spec_type_desc test_name? "
@@ -68,14 +68,24 @@ MEDICATIONS = """
         WHEN drug_type = 'BASE' THEN 'the fluid that carries a drug'
         WHEN stoptime < starttime OR enddate < startdate THEN 'stopped before it was to start' END AS left_out
     FROM src_prescriptions"""
+# In MIMIC-IV some tests for C. difficile and MRSA are among the labs. As labs they would be predictors and no cases.
+LAB_ITEMS = r"""
+    SELECT itemid, label, if(fluid ILIKE 'blood', label, label || ' (' || fluid || ')') AS name,
+        regexp_matches(label, '^c\.? ?diff|^mrsa\b', 'i') AS is_microbiology
+    FROM src_d_labitems"""
+# MIMIC-IV puts most results such as "<0.01" at the start of the comments.
+_RESULT_TEXT = r"""coalesce(nullif(value, '___'),
+    if(valuenum ISNULL, regexp_extract(comments, '^(?:[<>]=?|LESS THAN|GREATER THAN) ?\d*\.?\d+(?:,\d{3})*'), NULL))"""
 LABS = f"""
     SELECT hadm_id AS admission_id, subject_id AS patient_id, charttime AS time, storetime AS result_time,
-        coalesce(name, itemid) AS name, {number_or_bound("valuenum", "value")} AS value, valueuom AS units,
-        nullif(flag, 'delta') AS flag,
-        ref_range_lower AS ref_low, ref_range_upper AS ref_high
-    FROM src_labevents LEFT JOIN (
-        SELECT itemid, if(fluid ILIKE 'blood', label, label || ' (' || fluid || ')') AS name FROM src_d_labitems
-    ) USING (itemid)"""
+        coalesce(name, itemid) AS name, {number_or_bound("valuenum", _RESULT_TEXT)} AS value, valueuom AS units,
+        nullif(flag, 'delta') AS flag, ref_range_lower AS ref_low, ref_range_upper AS ref_high
+    FROM src_labevents LEFT JOIN src_lab_items USING (itemid) WHERE is_microbiology IS NOT TRUE"""
+MICROBIOLOGY_AMONG_LABS = """
+    SELECT hadm_id AS admission_id, subject_id AS patient_id, charttime AS time, storetime AS result_time,
+        'lab ' || specimen_id AS specimen_id, label AS test,
+        coalesce(nullif(value, '___'), if(flag = 'abnormal', 'positive', NULL), comments) AS result
+    FROM src_labevents JOIN (FROM src_lab_items WHERE is_microbiology) USING (itemid)"""
 CHART = f"""
     SELECT hadm_id AS admission_id, subject_id AS patient_id, charttime AS time, storetime AS result_time, item,
         if(item IN {tuple(charting.VITALS)}, NULL, value) AS text, valuenum AS number, valueuom AS units,
@@ -109,33 +119,39 @@ NOTES_III = [
 NOTES_IV = ["The year of a stay is known to within a year either way, so training and validation years may overlap."]
 
 
-def files(source: FileSource) -> dict[str, Path]:
+def files(source: FileSource) -> SourceFiles:
     folder = existing_folder(source.path)
     modules = [path for path in entries(folder) if path.name.lower() in MODULES and path.is_dir()]
-    found = find_tables([folder, *modules], [*COLUMNS, "procedureevents_mv"])
-    if "procedureevents_mv" in found:
-        found["procedureevents"] = found.pop("procedureevents_mv")
-    require(found, ["admissions", "patients"], folder)
-    require(found, ["d_labitems"] if "labevents" in found else [], folder)
-    require(found, ["icustays"] if "transfers" in found else [], folder)
+    found = find_parts([folder, *modules], COLUMNS)  # MIMIC-III's PROCEDUREEVENTS_MV is found as a part
+    require(found.parts, ["admissions", "patients"], folder)
+    require(found.parts, ["d_labitems"] if "labevents" in found.parts else [], folder)
+    require(found.parts, ["icustays"] if "transfers" in found.parts else [], folder)
     return found
 
 
-def read(db: Connection, source: FileSource, scratch: Path) -> Extract:
-    model = DataModel(db, source, scratch, files(source), COLUMNS)
+def read(opener: Opener, source: FileSource) -> Extract:
+    model = DataModel(opener, source, files(source).parts, COLUMNS)
+    model.keep("lab_items", LAB_ITEMS, "d_labitems")
     tables = {
         "admissions": model.later(ADMISSIONS, "admissions", "patients", "services"),
         "locations": model.later(LOCATIONS, "icustays", "transfers"),
         "diagnoses": model.later(DIAGNOSES, "diagnoses_icd"),
         "procedures": model.later(PROCEDURES, "procedures_icd", "procedureevents", "d_items"),
         "medications": model.later(MEDICATIONS, "prescriptions"),
-        "labs": model.later(LABS, "labevents", "d_labitems"),
-        "microbiology": model.later(MICROBIOLOGY, "microbiologyevents"),
+        "labs": model.later(LABS, "labevents", "lab_items"),
+        "microbiology": partial(_microbiology, model),
         "events": model.later(DEATHS, "admissions"),
     }
     tables |= {table: partial(_charted, model, query) for table, query in charting.TABLES.items()}
     notes = NOTES + (NOTES_III if model.has_column("patients", "dob") else NOTES_IV)
     return Extract(tables, "shifted", notes, derived=True)
+
+
+def _microbiology(model: DataModel) -> Input:
+    if not model.opener.db.sql("FROM src_lab_items WHERE is_microbiology").fetchall():
+        return model.input(MICROBIOLOGY, "microbiologyevents")
+    both = f"{MICROBIOLOGY} UNION ALL BY NAME {MICROBIOLOGY_AMONG_LABS}"
+    return model.input(both, "microbiologyevents", "labevents")
 
 
 def _charted(model: DataModel, query: Callable[[str], str]) -> Input:

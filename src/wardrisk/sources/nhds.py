@@ -14,6 +14,8 @@ from wardrisk.settings.source import FileSource
 from wardrisk.sources.data_model import refuse_column_names, translated
 from wardrisk.sources.inputs import Extract, Input
 from wardrisk.sources.reading.folders import entries, existing_folder
+from wardrisk.sources.reading.opening import Opener
+from wardrisk.sources.reading.parts import SourceFiles
 from wardrisk.sources.reading.sheets import exact_path, readable
 from wardrisk.sources.schema import DEATH
 
@@ -56,22 +58,22 @@ NOTES = [
 ]
 
 
-def files(source: FileSource) -> dict[str, Path]:
+def files(source: FileSource) -> SourceFiles:
     path = Path(source.path).expanduser()
     if path.is_file():
-        return {"survey": path}
+        return SourceFiles({"survey": [path]})
     found = [path for path in entries(existing_folder(source.path)) if re.match(r"nhds.*\.pu\b", path.name.lower())]
     if len(found) != 1:
         raise InputError(
             f"{path} has {len(found)} files named like the survey's NHDS10.PU.txt. "
             "Set source.path to the file itself, plain or compressed (.gz, .bz2, .xz)."
         )
-    return {"survey": found[0]}
+    return SourceFiles({"survey": found})
 
 
-def read(db: Connection, source: FileSource, scratch: Path) -> Extract:
+def read(opener: Opener, source: FileSource) -> Extract:
     refuse_column_names(source)
-    _load_records(db, files(source)["survey"], scratch / "survey.csv")
+    _load_records(opener.db, files(source).parts["survey"][0], opener.scratch / "survey.csv")
     admissions = f"""
         SELECT id AS admission_id, id AS patient_id, line[10:11]::INTEGER AS period,
             make_timestamp(2010, period, 15, 12, 0, 0) AS discharge_time,

@@ -10,6 +10,7 @@ from wardrisk.sources.wordings import open_wordings
 
 SYNTHETIC_PREFIX = "SIM-"  # begins every simulated identifier, so that the label survives any copy or filter
 DEATH = "death"  # the name of the event
+Calendar = Literal["true", "shifted", "none"]  # shifted: each patient's dates were moved. none: they are made up
 
 _MEASUREMENT = {
     "admission_id": "VARCHAR",
@@ -42,7 +43,7 @@ COLUMNS: dict[str, dict[str, str]] = {
         "city": "VARCHAR",
         "period": "INTEGER",  # the order in time, where the dates are not true: a month or a year
     },
-    "locations": {
+    "locations": {  # the rows of a stay never overlap
         "admission_id": "VARCHAR",
         "unit": "VARCHAR",
         "bed": "VARCHAR",
@@ -104,6 +105,16 @@ COLUMNS: dict[str, dict[str, str]] = {
         "known_at": "TIMESTAMP",
     },
 }
+# One row for each kind of fault in a stay's records. Routine corrections, such as dropping a duplicate, are not here.
+RECORD_PROBLEMS = {
+    "admission_id": "VARCHAR",  # null where only the patient is known
+    "patient_id": "VARCHAR",
+    "table_name": "VARCHAR",
+    "problem": "VARCHAR",  # in fixed words, which quote nothing of the record
+    "time": "TIMESTAMP",  # of the first such record; null where a record's time is itself in doubt
+    "set_aside_stay": "BOOLEAN",  # the stay is missing from admissions. It lasted from `time` to `discharge_time`
+    "discharge_time": "TIMESTAMP",  # of a stay that was set aside, as far as its records show
+}
 
 
 @dataclass
@@ -118,7 +129,7 @@ class TableQuality:
 class Provenance:
     source: str
     synthetic: bool
-    calendar: Literal["true", "shifted", "none"]  # shifted: each patient's clock is its own
+    calendar: Calendar
     tables: dict[str, TableQuality]  # only those that the source has
     notes: list[str] = field(default_factory=list)  # what this source cannot give, in sentences for the report
 
@@ -130,15 +141,15 @@ def read_provenance(folder: Path) -> Provenance:
 def open_tables(db: Connection, folder: Path) -> Provenance:
     """Give `db` a view of each cleaned table in `folder`, empty where the source has no such table.
 
-    A column that an earlier version did not store is null.
+    A column that an earlier version did not store is null. `db` also gets `record_problems` and the site's `wordings`.
     """
     provenance = read_provenance(folder)
-    open_wordings(db, folder)
-    for table, columns in COLUMNS.items():
-        rows, stored = "LIMIT 0", []
-        if table in provenance.tables:
-            rows = f"FROM read_parquet({literal(folder / f'{table}.parquet')})"
+    for table, columns in (COLUMNS | {"record_problems": RECORD_PROBLEMS}).items():
+        rows, stored, path = "LIMIT 0", [], folder / f"{table}.parquet"
+        if table in provenance.tables or (table == "record_problems" and path.exists()):
+            rows = f"FROM read_parquet({literal(path)})"
             stored = db.sql(rows).columns
         values = (f'"{name}"' if name in stored else f'NULL::{kind} AS "{name}"' for name, kind in columns.items())
         db.execute(f"CREATE OR REPLACE VIEW {table} AS SELECT {', '.join(values)} {rows}")
+    open_wordings(db, folder)
     return provenance

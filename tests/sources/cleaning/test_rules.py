@@ -13,7 +13,7 @@ def test_each_impossible_admission_is_counted_under_its_rule(cleaned):
             same day,P1,2024-03-10 20:00,,70
             backwards,P2,2024-03-05 08:00,2024-03-04 08:00,70
             twice,P3,2024-03-05 08:00,,70
-            twice,P3,2024-03-06 08:00,,70
+            twice,P5,2024-03-06 08:00,,70
             old,P4,2024-03-05 08:00,,121
             nobody,,2024-03-05 08:00,,70""",
         diagnoses="admission_id,code,system\nold,A047,icd10\nunknown,A047,icd10\n",
@@ -22,8 +22,8 @@ def test_each_impossible_admission_is_counted_under_its_rule(cleaned):
     assert read.column("SELECT admission_id FROM admissions") == ["same day", "sound"]
     assert read.provenance.tables["admissions"].set_aside == {
         "age under 0 or over 120": 1,
-        "began during an earlier stay of the patient": 1,
-        "conflicting rows for one admission": 2,
+        "joined to an overlapping or repeated encounter of the patient": 1,
+        "one admission number for different patients or separate stays": 2,
         "discharged before admission": 1,
         "exact duplicate": 1,
         "no admission or patient number": 1,
@@ -231,3 +231,10 @@ def test_a_specimen_keeps_its_number_and_the_flag_w_is_kept_apart(cleaned):
         (None, True),
         (None, False),
     ]
+
+
+def test_an_events_value_is_a_number_or_yes_or_no(cleaned):
+    events = "admission_id,time,name,value\nA1,2024-03-02 07:00,sepsis,No\nA1,2024-03-03 07:00,sepsis,TRUE\n"
+    assert cleaned(events=events).column("SELECT value FROM events") == [0, 1]
+    with pytest.raises(InputError, match="row 2, column value"):
+        cleaned(events=events.replace("No", "not confirmed"))

@@ -109,7 +109,10 @@ def test_a_name_that_looks_like_sql_stays_text(cleaned):
 LATE = LABS + "A1,2024-03-02 00:00,WBC,1,\n" * 2000
 MISTAKES = [
     ({"labs.csv": "Title\n" + LABS.replace("2024-03-14 19:05", "A1")}, r"labs\.csv, row 4, column time: .* 2024-03-31"),
-    ({"labs.csv": LABS.replace("high", "A1")}, r"labs\.csv, row 4, column flag: .* high, low"),
+    ({"labs.csv": LABS.replace("high", "A1")}, "1 of kind 'flag'"),
+    ({"labs.csv": LABS.replace("Na", '"Na').replace("WBC", 'WBC 2"')}, r"labs\.csv, row 3: a quoted value"),
+    ({"labs_2.csv": LABS.replace("admission_id", "stay")}, r"labs_2\.csv has no column admission_id"),
+    ({"labs.csv": LABS, "labs_2025.xls": LABS}, r"labs_2025\.xls is in no format"),
     ({"labs.csv": LABS.replace("8.5", '"8,500"')}, r"row 2, column value: .*source\.decimal"),
     ({"labs.csv": LABS.replace("8.5", "8,5")}, r"labs\.csv, row 2: 6 values under a header of 5"),
     ({"labs.csv": LABS + "A1,2024-03-0"}, r"labs\.csv, row 5: 2 values"),

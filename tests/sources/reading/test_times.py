@@ -27,6 +27,7 @@ ADMITTED = "SELECT admit_time FROM admissions"
         "%m/%d/%Y %I:%M:%S %p",
         "%m/%d/%y %H:%M:%S",
         "%d.%m.%Y %H:%M:%S",
+        "%d/%m/%Y %H:%M:%S",
         "%d-%b-%y %H.%M.%S",
         "%d%b%Y:%H:%M:%S",
         "%A, %B %d, %Y %I:%M:%S%p",
@@ -34,7 +35,7 @@ ADMITTED = "SELECT admit_time FROM admissions"
 )
 def test_times_are_read_as_python_wrote_them(cleaned, form):
     rng = random.Random(0)
-    times = [datetime(2023, 6, 1) + timedelta(seconds=rng.randrange(50_000_000)) for _ in range(200)]
+    times = [datetime(2023, 6, 1) + timedelta(seconds=rng.randrange(30_000_000)) for _ in range(200)]
 
     assert cleaned(admissions=admissions(*(time.strftime(form) for time in times))).column(ADMITTED) == [
         *map(str, times)
@@ -72,3 +73,30 @@ def test_utc_beside_local_time_needs_the_zone(cleaned):
 
     read = cleaned(admissions=mixed, settings={"timezone": "America/Chicago"})
     assert read.column(ADMITTED) == ["2024-01-10 08:00:00", "2024-01-10 08:00:00", "2024-07-10 08:00:00"]
+
+
+def known(cleaned, times, **settings):
+    rows = "".join(f"A1,{time},pulse,80\n" for time in times)
+    return cleaned(vitals="admission_id,time,name,value\n" + rows, settings=settings).column(
+        "SELECT known_at FROM vitals"
+    )
+
+
+@pytest.mark.parametrize("timezone", [None, "America/Chicago"])
+@pytest.mark.parametrize("form", ["2024-03-{} 00:00:00", "03/{}/2024 12:00 AM", "2024-03-{} 00:00:00 UTC"])
+def test_a_column_of_midnights_holds_dates(cleaned, form, timezone):
+    days = range(10, 15)
+    assert known(cleaned, map(form.format, days), timezone=timezone) == [f"2024-03-{day} 23:59:59" for day in days]
+
+
+def test_midnight_is_a_time_beside_other_times_or_on_few_days(cleaned):
+    midnights = [f"2024-03-{day} 00:00:00" for day in range(10, 15)]
+    assert known(cleaned, [*midnights, "2024-03-14 08:00:00"])[:5] == midnights
+    assert known(cleaned, midnights[:1]) == midnights[:1]
+
+
+def test_a_table_may_show_another_order_than_admissions_after_its_first_rows(cleaned, monkeypatch):
+    monkeypatch.setattr("wardrisk.sources.reading.sheets.SAMPLE_ROWS", 1)
+    wounds = "admission_id,time,stage\nA000,04/03/2024 08:00,2\nA000,04/13/2024 08:00,2\n"
+    read = cleaned(admissions=admissions("31/03/2024 08:00"), wounds=wounds)
+    assert read.column("SELECT time FROM wounds") == ["2024-04-03 08:00:00", "2024-04-13 08:00:00"]

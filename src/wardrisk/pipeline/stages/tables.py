@@ -9,6 +9,8 @@ from wardrisk.settings.settings import Settings
 from wardrisk.settings.simulator import Simulator
 from wardrisk.sources.databases.snapshots import kept_copy
 from wardrisk.sources.load import write_tables
+from wardrisk.sources.wordings import drafting
+from wardrisk.vocabulary.site_files import read_wordings
 
 NO_TRUE_RISKS = pa.schema({"admission_id": "string", "outcome": "string", "time": "timestamp[us]", "risk": "double"})
 
@@ -20,6 +22,9 @@ def run(outputs: Outputs, settings: Settings) -> None:
 
         hospital = simulate(settings.source)
         given, true_risks = hospital.tables, hospital.true_risks.select(NO_TRUE_RISKS.names).cast(NO_TRUE_RISKS)
+    wordings = read_wordings(settings.vocabulary)
     with replacing(outputs.tables) as tables, replacing(outputs.true_risks) as risks:
-        write_tables(kept_copy(settings.source, outputs.snapshot), tables, given=given)
+        source = kept_copy(settings.source, outputs.snapshot)
+        with drafting(outputs.wordings_draft, wordings):
+            write_tables(source, tables, given=given, wordings=wordings)
         pq.write_table(true_risks, risks)

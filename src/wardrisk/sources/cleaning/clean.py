@@ -1,54 +1,111 @@
-"""Applies a table's rules to the view `typed`, counts what they do, and writes what is left."""
+"""Applies a table's rules to the view `typed`, counts what they do, and writes the rows that are left."""
 
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from wardrisk.database import Connection, literal
-from wardrisk.errors import InputError
+from wardrisk.errors import BrokenExtract
 from wardrisk.settings.source import Delays
+from wardrisk.sources.cleaning.locations import locations
 from wardrisk.sources.cleaning.parquet import write_in_order
-from wardrisk.sources.cleaning.rules import CLEANINGS, known_at
-from wardrisk.sources.reading.sheets import exact_path
-from wardrisk.sources.schema import COLUMNS, TableQuality
+from wardrisk.sources.cleaning.problems import begin_problems, note_problems
+from wardrisk.sources.cleaning.records import CLEANINGS, known_at
+from wardrisk.sources.cleaning.rules import Cleaning, RowRule, first_that_holds
+from wardrisk.sources.cleaning.stays import admissions, index_stays
+from wardrisk.sources.schema import COLUMNS, Calendar, TableQuality
+from wardrisk.sources.wordings import Wordings
 
 ALLOWANCE = 10  # rows that any table may lose, since a share of a tiny table says little
+UNREAD = RowRule("a value could not be read", "unread")
 
 
-def clean(db: Connection, table: str, delays: Delays, max_loss: float) -> TableQuality:
-    """Make `judged_<table>`. Until `write` has dropped the duplicates, they count as kept."""
-    cleaning = CLEANINGS[table]()
-    values = {column: column for column in COLUMNS[table]}
-    if table != "admissions":
-        values["admission_id"] = "stay"
-    if "known_at" in values:
-        values["known_at"] = known_at(delays, table)
-    values |= cleaning.values
-    verdict = " ".join(f"WHEN {rule.when} THEN {literal(rule.words)}" for rule in cleaning.set_aside)
-    changes = [f"coalesce({rule.when}, false) AS change_{n}" for n, rule in enumerate(cleaning.corrected)]
-    columns = [f"{value} AS clean_{column}" for column, value in values.items()]
-    columns += [*changes, f"coalesce(left_out, CASE {verdict} END) AS verdict"]
-    db.execute(f"CREATE TABLE judged_{table} AS SELECT {', '.join(columns)} FROM ({cleaning.rows}); DROP TABLE staged")
+@dataclass
+class Cleaner:
+    """Cleans one table at a time. Admissions come first, since every other table refers to them."""
 
-    sums = "".join(f", count_if(change_{n})" for n in range(len(changes)))
-    counts = {
-        verdict: row
-        for verdict, *row in db.sql(f"SELECT verdict, count(*){sums} FROM judged_{table} GROUP BY 1").fetchall()
-    }
-    sound, *changed = counts.pop(None, [0] * (len(changes) + 1))
-    set_aside = Counter({words: row[0] for words, row in counts.items()})
-    read = sound + set_aside.total()
-    losses = Counter({rule.words: set_aside[rule.words] for rule in cleaning.set_aside if not rule.expected})
-    _check_loss(table, read, +losses, max_loss)
+    db: Connection
+    delays: Delays
+    max_loss: float
+    wordings: Wordings
+    calendar: Calendar
+    live: bool = False  # for the ward list, which the faults of a few patients must not stop
 
-    corrected = {rule.words: count for rule, count in zip(cleaning.corrected, changed, strict=True) if count}
-    return TableQuality(read, sound, dict(+set_aside), corrected)
+    def clean(self, table: str) -> TableQuality:
+        """Make `judged_<table>` and the view `to_write_<table>`. Duplicates count as kept until they are written."""
+        cleaning = self._cleaning(table)
+        cleaning = replace(cleaning, corrected=[*cleaning.corrected, UNREAD])
+        self._judge(table, cleaning)
+        quality, applied = self._count(table, cleaning)
+        self._check_loss(table, cleaning, quality)
+        if table == "admissions":
+            index_stays(self.db)
+            begin_problems(self.db)
+        note_problems(self.db, table, cleaning, applied)
+        kept = f"SELECT {_cleaned_columns(table)} FROM judged_{table} WHERE verdict ISNULL"
+        if cleaning.rearranged:
+            quality = _without_duplicates(quality, self.db.sql(kept).distinct().count("*").fetchall()[0][0])
+            kept = f"WITH kept AS ({kept}) FROM ({cleaning.rearranged})"
+        self.db.execute(f"CREATE VIEW to_write_{table} AS {kept}")
+        return quality
+
+    def _cleaning(self, table: str) -> Cleaning:
+        if table == "admissions":
+            return admissions(self.db, self.calendar)
+        return locations(self.db, self.wordings) if table == "locations" else CLEANINGS[table]()
+
+    def _judge(self, table: str, cleaning: Cleaning) -> None:
+        values = {column: column for column in COLUMNS[table]}
+        columns = list(cleaning.carried)
+        if table != "admissions":
+            values["admission_id"] = "stay"
+            columns += ["stay", "if(of_set_aside_stay, admission_id, NULL) AS named_stay"]
+            columns.append("if(stay ISNULL AND (known_patient OR of_set_aside_stay), patient, NULL) AS named_patient")
+        if "known_at" in values:
+            values["known_at"] = known_at(self.delays, table)
+        columns += [f"{value} AS clean_{column}" for column, value in (values | cleaning.values).items()]
+        columns += [f"({rule.when}) IS TRUE AS change_{number}" for number, rule in enumerate(cleaning.corrected)]
+        columns.append(f"coalesce(left_out, {first_that_holds(cleaning.set_aside)}) AS verdict")
+        self.db.execute(f"CREATE TABLE judged_{table} AS SELECT {', '.join(columns)} FROM ({cleaning.rows})")
+        self.db.execute("DROP TABLE staged")
+
+    def _count(self, table: str, cleaning: Cleaning) -> tuple[TableQuality, set[str]]:
+        """Return the table's counts, and the words of every rule that held for any row, kept or not."""
+        changes = ", ".join(f"count_if(change_{number})" for number in range(len(cleaning.corrected)))
+        by_verdict = self.db.sql(f"SELECT verdict, count(*), {changes} FROM judged_{table} GROUP BY 1").fetchall()
+        quality, applied = TableQuality(read=0, kept=0), set()
+        for verdict, rows, *changed in by_verdict:
+            corrected = {rule.words: count for rule, count in zip(cleaning.corrected, changed, strict=True) if count}
+            applied |= {verdict, *corrected}
+            quality.read += rows
+            if verdict is None:
+                quality.kept, quality.corrected = rows, corrected
+            else:
+                quality.set_aside[verdict] = rows
+        return quality, applied
+
+    def _check_loss(self, table: str, cleaning: Cleaning, quality: TableQuality) -> None:
+        set_aside = Counter(quality.set_aside)
+        losses = +Counter({rule.words: set_aside[rule.words] for rule in cleaning.set_aside if rule.is_loss})
+        if losses.total() <= max(ALLOWANCE, self.max_loss * quality.read):
+            return
+        if self.live and table != "admissions":
+            stays, nameless = self.db.sql(f"""
+                SELECT count(DISTINCT stay), count(*) FILTER (stay ISNULL) FROM judged_{table}
+                WHERE verdict IN ({", ".join(map(literal, losses))})""").fetchall()[0]
+            if stays <= ALLOWANCE and nameless <= max(ALLOWANCE, self.max_loss * quality.read):
+                return
+        causes = "".join(f"\n  {count:,} {words}" for words, count in losses.most_common())
+        raise BrokenExtract(
+            f"The table {table} would lose {losses.total():,} of its {quality.read:,} rows:{causes}\n"
+            f"Correct the extract. If these losses are expected, raise source.max_loss from {self.max_loss:g}."
+        )
 
 
 def write(db: Connection, table: str, quality: TableQuality, path: Path) -> TableQuality:
     """Write the distinct rows in the order of all their columns, which makes the bytes the same on every run."""
-    order = ", ".join(f"clean_{column}" for column in COLUMNS[table])
-    rows = f"(SELECT {order} FROM judged_{table} WHERE verdict ISNULL)"
+    order = _cleaned_columns(table)
+    rows = f"to_write_{table}"
     typed = {column: f'clean_{column}::{kind} AS "{column}"' for column, kind in COLUMNS[table].items()}
     if table != "admissions":
         rows += " LEFT JOIN (SELECT stay, admission_id FROM stays) ON stay = clean_admission_id"
@@ -56,35 +113,16 @@ def write(db: Connection, table: str, quality: TableQuality, path: Path) -> Tabl
     # Sorting brings duplicates together, so they go without the hash table that DISTINCT would build of every row.
     query = f"""SELECT {", ".join(typed.values())} FROM (FROM {rows} ORDER BY {order})
         QUALIFY ({order}) IS DISTINCT FROM lag(({order})) OVER ()"""
-    kept = write_in_order(db, query, path)
-    if table == "admissions":
-        _index_stays(db, path)
+    written = write_in_order(db, query, path)
     db.execute(f"DROP TABLE judged_{table}")
-    set_aside = Counter(quality.set_aside | {"exact duplicate": quality.kept - kept})
-    return replace(quality, kept=kept, set_aside=dict(sorted((+set_aside).items())))
+    # The spells of locations are cut where they overlap, so the rows written are not the rows kept.
+    return _without_duplicates(quality, quality.kept if table == "locations" else written)
 
 
-def _check_loss(table: str, read: int, losses: Counter[str], max_loss: float) -> None:
-    if losses.total() > max(ALLOWANCE, max_loss * read):
-        causes = "".join(f"\n  {count:,} {words}" for words, count in losses.most_common())
-        raise InputError(
-            f"The table {table} would lose {losses.total():,} of its {read:,} rows:{causes}\n"
-            f"Correct the extract or, if that is as it should be, raise source.max_loss from {max_loss:g}."
-        )
+def _cleaned_columns(table: str) -> str:
+    return ", ".join(f"clean_{column}" for column in COLUMNS[table])
 
 
-def _index_stays(db: Connection, admissions: Path) -> None:
-    """Make `stays`, in which each claims its patient's time since the stay before, for events that name no stay."""
-    db.execute(f"""
-        CREATE TABLE stays AS
-        WITH numbered AS (
-            SELECT row_number() OVER (ORDER BY admission_id)::INTEGER AS stay, admission_id, patient_id, admit_time,
-                discharge_time, coalesce(discharge_time + INTERVAL 1 SECOND, 'infinity') AS claims_until
-            FROM read_parquet({exact_path(admissions)}))
-        SELECT *, max(coalesce(discharge_time, 'infinity')) OVER (PARTITION BY patient_id) AS last_in_hospital,
-            coalesce(max(claims_until) OVER (PARTITION BY patient_id ORDER BY admit_time, stay
-                ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), '-infinity') AS claims_from
-        FROM numbered;
-        CREATE TABLE set_aside_stays AS
-        SELECT clean_admission_id FROM judged_admissions WHERE clean_admission_id NOTNULL
-        EXCEPT SELECT admission_id FROM stays""")
+def _without_duplicates(quality: TableQuality, distinct: int) -> TableQuality:
+    set_aside = Counter(quality.set_aside) + Counter({"exact duplicate": quality.kept - distinct})
+    return replace(quality, kept=distinct, set_aside=dict(sorted(set_aside.items())))

@@ -5,6 +5,7 @@ from pathlib import Path
 from wardrisk.database import STREAM_AHEAD, Connection
 
 ROW_GROUP = 122_880
+SORTED_BY = ["admission_id"]  # with its range stored, a reader of some stays can skip the other row groups
 
 
 def write_in_order(db: Connection, query: str, path: Path) -> int:
@@ -18,7 +19,9 @@ def write_in_order(db: Connection, query: str, path: Path) -> int:
     rows, waiting = 0, pa.Table.from_batches([], batches.schema)
     with (
         path.open("wb") as file,
-        ParquetWriter(file, batches.schema, use_dictionary=texts, write_statistics=False, store_schema=False) as writer,
+        ParquetWriter(
+            file, batches.schema, use_dictionary=texts, write_statistics=SORTED_BY, store_schema=False
+        ) as writer,
     ):
         for batch in batches:
             rows += len(batch)

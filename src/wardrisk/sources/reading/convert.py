@@ -1,84 +1,104 @@
-"""From an input table's query to typed columns. What the first pass leaves is read once for each distinct text."""
+"""From an input table's query to typed columns. What the first pass leaves as text is read once for each spelling."""
 
 import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
-from typing import NoReturn
 
 from wardrisk.database import Connection, literal
 from wardrisk.errors import InputError
 from wardrisk.sources.inputs import KINDS, NUMBERS, Input
-from wardrisk.sources.reading import numbers, times, units, words
+from wardrisk.sources.reading import numbers, stages, units, words
 from wardrisk.sources.reading.staging import stage
+from wardrisk.sources.reading.time_columns import TimeReader
+from wardrisk.sources.wordings import Question, Wordings
 
 MAX_SPELLINGS = 2_000_000  # distinct texts in a column
-READERS = words.READERS | {"units": units.units}
+READERS = words.READERS | {"units": units.units, "stage": stages.stage}
+CORRECTABLE = ("stage", "flag", "route")  # the kinds of value that a site can explain in its wordings.csv
+ROUNDED = r"\d[.,]\d+[eE]\+\d+"  # how a spreadsheet shows a long number
 
 
 @dataclass
 class Converter:
     """Makes the view `typed` of one table at a time.
 
-    A time column X comes with X_end, which differs where only the date is given: it is that day's last second.
-    A column of readings comes with X_in_words. The column `value` also comes with `comparison`, for a text such as
-    "<0.1", and with `units` taken from a text such as "0.5 mg/dL".
+    Beside the table's own columns, the view has these:
+    - X_end for a time X. Where only the date is given, X is the day's first second and X_end its last.
+    - `comparison`, such as "<", and `value_in_words`, for a table with a `value`.
+    - `unread`, which is true for a row with a value that could not be read. That value is null.
+
+    An unreadable stage or flag is added to `questions`. Any other unreadable value is an error, unless `live` is set.
     """
 
     db: Connection
-    clock: times.Clock = field(default_factory=times.Clock)
+    times: TimeReader
     decimal: str | None = None
+    wordings: Wordings = field(default_factory=Wordings)
+    live: bool = False
+    questions: list[Question] = field(default_factory=list)
 
     def convert(self, table: str, given: Input, since: datetime | None = None) -> None:
-        stage(self.db, table, given, since, plain_numbers=self.decimal != "comma")
-        texts = self._texts(table)
-        mark: str | None = self.decimal or "point"
-        if self.decimal is None and any("," in text and numbers.meanings(text) for text in _of_numbers(table, texts)):
-            stage(self.db, table, given, since, plain_numbers=False)  # beside 0,5 the value 1.250 is over a thousand
-            texts = self._texts(table)
-            marks = numbers.marks_shown(_of_numbers(table, texts))
-            mark = marks.pop() if len(marks) == 1 else None
-        timed = self._read_times(table, given)
-        if table == "admissions":
-            self._check_identifiers(given)
-
-        columns, joins = ["left_out", "period" if table == "admissions" else "stay"], []
+        texts, mark = self._stage(table, given, since)
+        columns, joins, unread = self.times.columns(table, given)
+        unread.append(self._rounded_identifiers(given) if table == "admissions" else "false")
+        values = {column: f"staged.{column}" for column, kind in KINDS[table].items() if kind == "id"}
         meanings: dict[str, dict] = {}
-        for column, kind in KINDS[table].items():
-            value = "NULL::VARCHAR" if kind in READERS else f"staged.{column}"
-            if kind == "time":
-                date_only = "false"
-                if column in timed:
-                    joins.append(f"LEFT JOIN times {column}s ON {column}s.raw = {column}_text")
-                    value, date_only = f"coalesce({value}, {column}s.value)", f"{column}s.date_only"
-                if column in ("discharge_time", "end_time"):  # warehouses write 9999-12-31 for not yet
-                    value = f"if({value} < '2900-01-01', {value}, NULL)"
-                columns.append(f"if({date_only}, {value} + INTERVAL 86399 SECOND, {value}) AS {column}_end")
-            elif texts.get(column):
-                read = READERS.get(kind) or partial(numbers.reading, mark=mark, words_allowed=kind == "reading")
-                meanings[column] = _read_each(given, column, texts[column], read)
-                if kind in NUMBERS:
-                    self._add_number_lookup(column, meanings[column])
-                else:
-                    self._add_word_lookup(column, meanings[column])
-                joins.append(f"LEFT JOIN {column}_lookup ON {column}_lookup.raw = {column}_text")
-                value = f"coalesce({value}, {column}_lookup.value)" if kind in NUMBERS else f"{column}_lookup.value"
-            if kind == "reading":
-                unread = f"coalesce({column}_lookup.unread, false)" if texts[column] else "false"
-                columns.append(f"{unread} AS {column}_in_words")
-            if column == "value":
-                columns.append(f"{'value_lookup.comparison' if texts[column] else 'NULL::VARCHAR'} AS comparison")
-            if column == "units":
-                value = _units(value, meanings.get("units", {}).values(), meanings.get("value", {}).values())
-            columns.append(f"{value} AS {column}")
+        for column, spellings in texts.items():
+            kind = KINDS[table][column]
+            values[column] = f"staged.{column}" if kind in NUMBERS else "NULL::VARCHAR"
+            if not spellings:
+                continue
+            read = READERS.get(kind) or partial(numbers.reading, mark=mark, kind=kind)
+            meanings[column] = self._read_each(given, column, kind, spellings, read)
+            joins.append(f"LEFT JOIN {column}_lookup ON {column}_lookup.raw = {column}_text")
+            if kind in NUMBERS:
+                self._add_number_lookup(column, meanings[column])
+                values[column] = f"coalesce(staged.{column}, {column}_lookup.value)"
+            else:
+                self._add_word_lookup(column, meanings[column])
+                values[column] = f"{column}_lookup.value"
+            if len(meanings[column]) < len(spellings):
+                unread.append(f"{column}_text NOTNULL AND {column}_lookup.raw ISNULL")
+        if "value" in values:
+            values["comparison"] = "value_lookup.comparison" if texts["value"] else "NULL::VARCHAR"
+            values["value_in_words"] = "value_lookup.in_words" if texts["value"] else "false"
+        if "units" in values:
+            values["units"] = _units(values["units"], meanings.get("units", {}), meanings.get("value", {}))
+        columns += [f"{value} AS {column}" for column, value in values.items()]
+        columns += ["left_out", "period" if table == "admissions" else "stay", f"({' OR '.join(unread)}) AS unread"]
         self.db.execute(f"CREATE OR REPLACE VIEW typed AS SELECT {', '.join(columns)} FROM staged {' '.join(joins)}")
 
-    def _check_identifiers(self, given: Input) -> None:
-        for column in ("admission_id", "patient_id"):
-            rounded = rf"SELECT min({column}) FROM staged WHERE regexp_full_match({column}, '\d[.,]\d+[eE]\+\d+')"
-            if text := self.db.sql(rounded).fetchall()[0][0]:
-                _refuse(given, column, text, "A spreadsheet has rounded this long number. Export it again as text.")
+    def _stage(self, table: str, given: Input, since: datetime | None) -> tuple[dict[str, list[str]], str | None]:
+        """Make `staged`, and return its unread texts and the decimal mark.
+
+        The first pass assumes a decimal point and one form of date. It is repeated if the texts left contradict that.
+        """
+        form = self.times.usual_form(table, given)
+        stage(self.db, table, given, since, form, plain_numbers=self.decimal != "comma")
+        texts = self._texts(table)
+        commas = not self.decimal and any("," in text and numbers.meanings(text) for text in _of_numbers(table, texts))
+        contradicted = not self.times.split_texts(table, form)
+        if commas or contradicted:
+            form = None if contradicted else form
+            stage(self.db, table, given, since, form, plain_numbers=self.decimal != "comma" and not commas)
+            texts = self._texts(table)
+            self.times.split_texts(table, form)
+        if not commas:
+            return texts, self.decimal or "point"
+        marks = numbers.marks_shown(_of_numbers(table, texts))  # beside 0,5 the value 1.250 is over a thousand
+        return texts, marks.pop() if len(marks) == 1 else None
+
+    def _rounded_identifiers(self, given: Input) -> str:
+        """Refuse identifiers that a spreadsheet has rounded. For the ward list, return SQL that finds them."""
+        rounded = {column: f"regexp_full_match({column}, '{ROUNDED}')" for column in ("admission_id", "patient_id")}
+        if self.live:
+            return f"({' OR '.join(rounded.values())}) IS TRUE"
+        for column, is_rounded in rounded.items():
+            if text := self.db.sql(f"SELECT min({column}) FROM staged WHERE {is_rounded}").fetchall()[0][0]:
+                raise given.unreadable(column, text, "A spreadsheet has rounded this number. Export it again as text.")
+        return "false"
 
     def _texts(self, table: str) -> dict[str, list[str]]:
         columns = [column for column, kind in KINDS[table].items() if kind not in ("id", "time")]
@@ -97,16 +117,34 @@ class Converter:
                 )
         return texts
 
+    def _read_each(self, given: Input, column: str, kind: str, texts: Iterable[str], read: Callable) -> dict:
+        """Return the meaning of each text that can be read. What the site says of a wording comes first."""
+        meanings, unknown = {}, set()
+        for text in sorted(texts):
+            try:
+                meanings[text] = (kind in CORRECTABLE and self.wordings.meaning(kind, text)) or read(text)
+            except words.Unreadable as advice:
+                if kind in CORRECTABLE:
+                    unknown.add(text)
+                elif not self.live:
+                    raise given.unreadable(column, text, str(advice)) from None
+        if unknown:
+            rows = self.db.sql(
+                f"SELECT {column}_text, count(*) FROM staged WHERE left_out ISNULL GROUP BY 1"
+            ).fetchall()
+            self.questions += [Question(kind, text, count) for text, count in rows if text in unknown]
+        return meanings
+
     def _add_word_lookup(self, column: str, meanings: Mapping[str, str | None]) -> None:
         rows = [{"raw": text, "value": meaning} for text, meaning in meanings.items()]
-        self._add_lookup(column, rows, {"raw": "VARCHAR", "value": enumeration(meanings.values())})
+        self._add_lookup(column, rows, {"raw": "VARCHAR", "value": _enumeration(meanings.values())})
 
     def _add_number_lookup(self, column: str, readings: Mapping[str, numbers.Reading]) -> None:
         rows = [
-            {"raw": text, "unread": reading.value is None and bool(words.word(text)), **reading._asdict()}
+            {"raw": text, "in_words": reading.value is None and bool(words.word(text)), **reading._asdict()}
             for text, reading in readings.items()
         ]
-        types = {"raw": "VARCHAR", "value": "DOUBLE", "unread": "BOOLEAN", "comparison": "VARCHAR", "units": "VARCHAR"}
+        types = dict.fromkeys(("raw", "comparison", "units"), "VARCHAR") | {"value": "DOUBLE", "in_words": "BOOLEAN"}
         self._add_lookup(column, rows, types)
 
     def _add_lookup(self, column: str, rows: list[dict], types: dict[str, str]) -> None:
@@ -116,78 +154,18 @@ class Converter:
         self.db.execute(f"""CREATE OR REPLACE TABLE {column}_lookup AS SELECT {columns}
             FROM (SELECT unnest(from_json({literal(json.dumps(rows))}, {shape}), recursive := true))""")
 
-    def _read_times(self, table: str, given: Input) -> list[str]:
-        """Make `times` from the texts that the first pass left, and return the columns that have any."""
-        columns = [column for column, kind in KINDS[table].items() if kind == "time"]
-        if not columns:
-            return []
-        counts = ", ".join(f"count({column}), count({column}_text)" for column in columns)
-        found = self.db.sql(f"SELECT {counts} FROM staged").fetchall()[0]
-        if any(count for column, count in zip(columns, found[::2], strict=True) if column != "birth_date"):
-            self.clock.offsets.add(None)
-        columns = [column for column, count in zip(columns, found[1::2], strict=True) if count]
-        if columns:
-            self._read_time_texts(table, given, columns)
-        self.clock.check_offsets(table)
-        return columns
 
-    def _read_time_texts(self, table: str, given: Input, columns: list[str]) -> None:
-        db, clock = self.db, self.clock
-        texts = (f"SELECT DISTINCT {column}_text AS raw FROM staged WHERE raw NOTNULL" for column in columns)
-        times.split_times(db, " UNION ".join(texts))
-        shown, example = times.order_shown(db)
-        order = clock.date_order or shown or clock.admissions_order
-        if table == "admissions":
-            clock.admissions_order = shown
-        if example and not order:
-            advice = "No date shows which is the day. Set source.date_order=day_first or source.date_order=month_first."
-            _refuse(given, None, example, advice)
-        times.join_times(db, order, clock.timezone)
-        for column in columns:
-            short_year = "short_year" if column == "birth_date" else "false"
-            unreadable = f"""SELECT min(raw) FROM times WHERE (value ISNULL AND NOT missing OR {short_year})
-                AND raw IN (SELECT {column}_text FROM staged)"""
-            if (text := db.sql(unreadable).fetchall()[0][0]) is not None:
-                others = f" Other dates are read {order.replace('_', ' ')} (source.date_order)." if order else ""
-                _refuse(
-                    given,
-                    column,
-                    text,
-                    "Write a date such as 2024-03-31 or 2024-03-31 14:05, not a count of days." + others,
-                )
-        offsets = db.sql("SELECT DISTINCT utc_offset FROM times WHERE value NOTNULL AND NOT date_only").fetchall()
-        clock.offsets.update(offset for (offset,) in offsets)
+def _enumeration(texts: Iterable[str | None]) -> str:
+    """SQL for a type that holds these texts in order. It is stored and sorted as a small number."""
+    return f"ENUM({', '.join(map(literal, sorted({'', *filter(None, texts)})))})"
 
 
-def enumeration(words: Iterable[str | None]) -> str:
-    """SQL for a type that holds these words in order. It is stored and sorted as a small number."""
-    return f"ENUM({', '.join(map(literal, sorted({word or '' for word in words})))})"
-
-
-def _units(column: str, in_column: Iterable[str | None], readings: Iterable[numbers.Reading]) -> str:
-    """SQL for the unit that is written with the value, or else in the column of units."""
-    with_values = {reading.units for reading in readings} - {None}
-    kind = enumeration([*in_column, *with_values, units.CELSIUS, units.FAHRENHEIT])
+def _units(column: str, in_column: Mapping[str, str | None], readings: Mapping[str, numbers.Reading]) -> str:
+    """SQL for the unit that is written with the value, or else the one in the column of units."""
+    with_values = {reading.units for reading in readings.values()} - {None}
+    kind = _enumeration([*in_column.values(), *with_values, units.CELSIUS, units.FAHRENHEIT])
     return f"coalesce(value_lookup.units::{kind}, {column}::{kind})" if with_values else f"{column}::{kind}"
-
-
-def _read_each(given: Input, column: str, texts: Iterable[str], read: Callable) -> dict:
-    meanings = {}
-    for text in sorted(texts):
-        try:
-            meanings[text] = read(text)
-        except words.Unreadable as advice:
-            _refuse(given, column, text, str(advice))
-    return meanings
 
 
 def _of_numbers(table: str, texts: dict[str, list[str]]) -> list[str]:
     return [text for column in texts if KINDS[table][column] in NUMBERS for text in texts[column]]
-
-
-def _refuse(given: Input, column: str | None, text: str, advice: str) -> NoReturn:
-    """Point to a value without quoting it: in a row that has slipped, any cell may hold an identifier."""
-    header = given.headers.get(column or "")
-    places = (sheet.find(text, header) for sheet in given.sheets)
-    where = next(filter(None, places), f"Column {column or 'of dates'}")
-    raise InputError(f"{where}: the value cannot be read. {advice}")

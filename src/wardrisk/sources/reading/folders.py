@@ -1,7 +1,7 @@
 """Finding a table's file, whatever its letter case and format."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from wardrisk.errors import InputError
@@ -53,7 +53,7 @@ def find_tables(folders: Iterable[Path], names: Iterable[str]) -> dict[str, Path
     return found
 
 
-def require(found: dict[str, Path], names: Iterable[str], folder: Path) -> None:
+def require(found: Collection[str], names: Iterable[str], folder: Path) -> None:
     for name in names:
         if name not in found:
             raise InputError(

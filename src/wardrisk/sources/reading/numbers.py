@@ -23,6 +23,10 @@ _RESULT = re.compile(
     rf"(?P<sign>{'|'.join(COMPARISONS)}|[=~])? ?"
     r"(?P<digits>[-+]?[\d.,]+(?:[ '’]\d{3}\b[\d.,]*)*(?:e[-+]?\d+)?)(?P<rest>.*)"
 )
+ANSWERS: dict[str | None, float] = {
+    **dict.fromkeys(("yes", "y", "true", "t", "x", "positive", "present", "confirmed"), 1.0),
+    **dict.fromkeys(("no", "n", "false", "f", "negative", "absent", "ruled out"), 0.0),
+}
 _COMMENT = re.compile(r" ?[%+°].*| [a-zμ].*")
 _NEGATIVE = re.compile(r"^\((.*)\)$|^(.*)-$|^−(.*)$")
 
@@ -62,15 +66,21 @@ def marks_shown(texts: Iterable[str]) -> set[str]:
     return {mark for found in map(meanings, texts) if len(found) == 1 for mark in found}
 
 
-def reading(text: str, mark: str | None, *, words_allowed: bool) -> Reading:
-    """
-    >>> reading("<0.10 ng/ml", None, words_allowed=True)
+def reading(text: str, mark: str | None, kind: str) -> Reading:
+    """Read a text of one of the kinds in `inputs.NUMBERS`, given the decimal mark if that is known.
+
+    >>> reading("<0.10 ng/ml", None, "reading")
     Reading(value=0.1, comparison='<', units='ng/mL')
     """
     found = meanings(text)
     # A unit could change the meaning of an age or a score: 18 months is not 18.
-    if not words_allowed and word(text) is not None and (not found or any(map(str.isalpha, text))):
+    if kind == "number" and word(text) is not None and (not found or any(map(str.isalpha, text))):
         raise Unreadable("Write a number, or leave it empty.")
+    if not found and kind == "answer" and word(text):
+        # An event with the value "not confirmed" must not count as one that happened.
+        if word(text) not in ANSWERS:
+            raise Unreadable("Write a number, yes or no, or leave it empty. Other words belong in the event's name.")
+        return Reading(ANSWERS[word(text)])
     if not found:
         return Reading(None)
     if len(set(found.values())) == 1:

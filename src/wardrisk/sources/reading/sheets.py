@@ -14,17 +14,23 @@ from typing import TextIO
 import duckdb
 
 from wardrisk.database import Connection, literal
-from wardrisk.errors import InputError
+from wardrisk.errors import BrokenExtract, InputError
 from wardrisk.sources.reading.folders import plain
+from wardrisk.sources.reading.quotes import split_rows
 from wardrisk.sources.reading.workbooks import workbook_rows
 
 DELIMITERS = ",;\t|"
 TITLE_ROWS = 30  # the most that may stand above the header
+SAMPLE_ROWS = 20_000
 MAX_BYTES = 100 * 10**9
 MAX_WORKBOOK_BYTES = 10**8  # a workbook is read whole
 MAX_LINE = 1_000_000  # characters
 
 Row = tuple[int, list[str]]  # its number, as an editor or a spreadsheet shows it, and its cells
+
+
+class NoHeader(InputError):
+    """None of a file's first rows holds any of the expected column names."""
 
 
 @dataclass
@@ -41,6 +47,7 @@ class Sheet:
     header: tuple[str, ...] = ()
     quoted: bool = True
     rewritten: bool = False
+    identifiers: Collection[str] = ()  # if given, a malformed row keeps only these columns instead of being an error
 
     @property
     def format(self) -> str:
@@ -53,23 +60,34 @@ class Sheet:
             raise InputError(f"{self.path.name} has {len(places)} columns named {header}. Rename all but one.")
         return f"c{places[0]}" if places else None
 
+    def sample(self, header: str) -> list[str]:
+        """Return the first values under `header` in a text file."""
+        column = self.column(header)
+        if not column or self.format in (".parquet", ".xlsx"):
+            return []
+        with open_text(self.path, self.encoding) as text:
+            lines = islice(_lines(text, self.path), self.header_row, self.header_row + SAMPLE_ROWS)
+            rows = (line.rstrip().replace('"', "").split(self.delimiter) for line in lines)
+            return [cell for cells in rows for cell in cells[int(column[1:]) :][:1]]
+
     def rows(self) -> Iterator[Row]:
+        for number, cells, stray_quote in self._split_rows():
+            if stray_quote:
+                raise self._stray_quote(number)
+            yield number, cells
+
+    def _split_rows(self) -> Iterator[tuple[int, list[str], bool]]:
         if self.format == ".xlsx":
-            yield from workbook_rows(self.path)
+            yield from ((*row, False) for row in workbook_rows(self.path))
             return
         with open_text(self.path, self.encoding) as text:
-            quote = '"' if self.quoted else None
-            reader = csv.reader(_lines(text, self.path), delimiter=self.delimiter, quotechar=quote, strict=True)
-            number = 1
-            try:
-                for cells in reader:
-                    yield number, cells
-                    number = reader.line_num + 1
-            except csv.Error:
-                raise InputError(
-                    f"{self.path.name}, row {number}: a quoted value is not closed where it should be. "
-                    'Put values that hold a " in quotes, and write that " twice.'
-                ) from None
+            yield from split_rows(_lines(text, self.path), self.delimiter, len(self.header), quoted=self.quoted)
+
+    def _stray_quote(self, number: int) -> InputError:
+        return InputError(
+            f"{self.path.name}, row {number}: a quoted value is not closed where it should be. "
+            'Put values that hold a " in quotes, and write that " twice.'
+        )
 
     def find(self, value: str, header: str | None = None) -> str | None:
         """Say where `value` first stands, as the opening of a message."""
@@ -81,7 +99,7 @@ class Sheet:
                 if number := self.db.sql(query).fetchall()[0][0]:
                     return f"{self.path.name}, row {number}, column {name}"
             return None
-        for number, cells in self.rows():
+        for number, cells, _ in self._split_rows():
             if number > self.header_row and value in cells:
                 for column, name in columns:
                     if cells[int(column[1:]) :][:1] == [value]:
@@ -92,31 +110,60 @@ class Sheet:
         """Copy the rows to a file that DuckDB takes as it is, naming any row that does not fit the header."""
         copy = self.scratch / f"{self.view}.csv"
         with copy.open("w", encoding="utf-8", newline="") as text:
-            csv.writer(text, quoting=csv.QUOTE_ALL).writerows(self._records())
+            csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(self._records())
         self.rewritten = True
         self._view_text(copy, ",", skip=0)
 
     def _records(self) -> Iterator[list[str]]:
         width = len(self.header)
         named = max(place + 1 for place, name in enumerate(self.header) if name.strip())
-        for number, cells in self.rows():
+        short_last_row = None
+        for number, cells, stray_quote in self._split_rows():
             if number <= self.header_row or not "".join(cells).strip():
                 continue
-            if len(cells) < named or "".join(cells[width:]).strip():
-                raise InputError(
-                    f"{self.path.name}, row {number}: {len(cells)} values under a header of {named}. Put values that "
-                    f"hold {self.delimiter!r} in quotes, remove any footer, and check that the file is whole."
-                )
-            yield (cells + [""] * width)[:width]
+            short_last_row = None
+            if not stray_quote and len(cells) >= named and not "".join(cells[width:]).strip():
+                yield (cells + [""] * width)[:width]
+                continue
+            fault = self._stray_quote(number) if stray_quote else self._misfit(number, len(cells), named)
+            if not self.identifiers:
+                raise fault
+            short_last_row = fault if len(cells) < named else None
+            yield self._identifiers_alone(cells)
+        if short_last_row:  # the file may have been cut short, which is no fault of one patient's
+            raise BrokenExtract(str(short_last_row))
+
+    def _misfit(self, number: int, cells: int, named: int) -> InputError:
+        return InputError(
+            f"{self.path.name}, row {number}: {cells} values under a header of {named}. Put values that "
+            f"hold {self.delimiter!r} in quotes, remove any footer, and check that the file is whole."
+        )
+
+    def _identifiers_alone(self, cells: list[str]) -> list[str]:
+        """Keep only whose row this is. Cleaning then sets it aside and names the patient in `record_problems`."""
+        width, columns = len(self.header), set(map(self.column, self.identifiers))
+        places = [place for place in range(width) if f"c{place}" in columns]
+        # The row may have slipped before or after its identifiers, so count from the end that is nearer to them.
+        from_the_left = not places or places[0] < width - 1 - places[-1]
+        aligned = (cells + [""] * width)[:width] if from_the_left else ([""] * width + cells)[-width:]
+        return [cell if place in places else "" for place, cell in enumerate(aligned)]
 
     def _view_text(self, path: Path, delimiter: str, skip: int) -> None:
-        columns = ", ".join(f"c{place}: 'VARCHAR'" for place in range(len(self.header)))
+        names = [f"c{place}" for place in range(len(self.header))]
+        columns = ", ".join(f"{name}: 'VARCHAR'" for name in names)
         quote = '"' if self.quoted or self.rewritten else ""
         compression = "gzip" if path.suffix.lower().strip() == ".gz" else "none"
+        # Two stray quotes make one value of all the rows between them. The error has the file rewritten with more care.
+        swallowed = " OR ".join(
+            f"if(contains({name}, chr(10)), len(string_split({name}, {literal(delimiter)})) >= {len(names)}, false)"
+            for name in names
+        )
+        check = f"WHERE if({swallowed}, error('A value holds rows'), true)" if quote and not self.rewritten else ""
+        line_end = r", new_line = '\n'" if self.rewritten else ""
         self.db.execute(f"""
             CREATE OR REPLACE VIEW {self.view} AS FROM read_csv({exact_path(path)}, columns = {{{columns}}},
                 auto_detect = false, header = false, skip = {skip}, delim = {literal(delimiter)}, quote = '{quote}',
-                escape = '{quote}', compression = '{compression}', hive_partitioning = false)""")
+                escape = '{quote}', compression = '{compression}', hive_partitioning = false{line_end}) {check}""")
 
 
 def open_sheet(
@@ -127,12 +174,13 @@ def open_sheet(
     scratch: Path,
     encoding: str = "utf-8",
     raw_tabs: bool = False,
+    identifiers: Collection[str] = (),
 ) -> Sheet:
     """Open a file whose header is the first row that has the most of the `expected` names.
 
     With `raw_tabs`, a quotation mark in a tab-separated file is a character like any other.
     """
-    sheet = Sheet(db, path, view, scratch, encoding)
+    sheet = Sheet(db, path, view, scratch, encoding, identifiers=identifiers)
     limit = MAX_WORKBOOK_BYTES if sheet.format == ".xlsx" else MAX_BYTES
     with readable(path):
         if path.stat().st_size > limit:
@@ -148,7 +196,7 @@ def open_sheet(
     tops = list(_top_rows(sheet))
     best = max(tops, key=lambda top: len(names.intersection(map(plain, top[2]))), default=None)
     if best is None or not names.intersection(map(plain, best[2])):
-        raise InputError(
+        raise NoHeader(
             f"{path.name} has no header in its first {TITLE_ROWS} rows. Add a row of column names such as "
             f"{', '.join(list(expected)[:3])}, or give the file's own names in source.columns."
         )
@@ -216,4 +264,4 @@ def readable(path: Path) -> Iterator[None]:
     except PermissionError:
         raise InputError(f"{path} cannot be read. Check its permissions.") from None
     except (OSError, EOFError, zlib.error, duckdb.IOException, duckdb.InvalidInputException):
-        raise InputError(f"{path.name} is damaged, cut short or not what its name says. Export it again.") from None
+        raise BrokenExtract(f"{path.name} is damaged, cut short or not what its name says. Export it again.") from None

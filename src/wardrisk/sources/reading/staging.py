@@ -5,7 +5,7 @@ from datetime import datetime
 import duckdb
 
 from wardrisk.database import Connection, literal
-from wardrisk.errors import InputError
+from wardrisk.errors import BrokenExtract, InputError
 from wardrisk.sources.inputs import KINDS, NUMBERS, Input
 from wardrisk.sources.reading import times, words
 
@@ -22,10 +22,12 @@ def identifier(text: str) -> str:
         WHEN lower(trim({text})) NOT IN ({_MISSING}) THEN nullif({bare}, '') END"""
 
 
-def stage(db: Connection, table: str, given: Input, since: datetime | None, *, plain_numbers: bool) -> None:
+def stage(
+    db: Connection, table: str, given: Input, since: datetime | None, form: times.Form | None, *, plain_numbers: bool
+) -> None:
     """Make `staged`, in which column X has its text in X_text if it is yet to be read.
 
-    An event gets the number `stay` from the table `stays`, and keeps its identifiers only if it has none.
+    An event gets the number `stay` from the table `stay_numbers`, and keeps its identifiers only if it has none.
     With `since`, only the patients who have been in hospital since then are kept.
     """
     relation = db.sql(given.sql)
@@ -37,7 +39,8 @@ def stage(db: Connection, table: str, given: Input, since: datetime | None, *, p
     if table == "admissions":
         rows = f"SELECT *, NULL::INTEGER AS stay FROM {rows} WHERE {filled}"
     else:
-        rows = f"""SELECT given.*, stay FROM {rows} LEFT JOIN stays ON given.admission_id::VARCHAR = stays.admission_id
+        rows = f"""SELECT given.*, stay FROM {rows}
+            LEFT JOIN stay_numbers ON given.admission_id::VARCHAR = stay_numbers.admission_id
             WHERE if(stay ISNULL, {filled}, {_recent(since)})"""
     at_once, columns = ["*"], ["stay", "left_out::VARCHAR AS left_out"]
     for column, kind in kinds.items():
@@ -49,10 +52,11 @@ def stage(db: Connection, table: str, given: Input, since: datetime | None, *, p
         elif kind != "time" and kind not in NUMBERS:
             columns.append(f"{text} AS {column}_text" if kind != "stage" else f"coalesce({text}, '') AS stage_text")
         else:
-            at_once.append(f"{_at_once(column, kind, types.get(column, 'VARCHAR'), plain_numbers)} AS {column}_read")
-            value = (
-                f"{column}_read" if kind == "time" else f"if(isfinite({column}_read), {column}_read + 0, NULL)"
-            )  # no -0
+            at_once.append(
+                f"{_at_once(column, kind, types.get(column, 'VARCHAR'), form, plain_numbers)} AS {column}_read"
+            )
+            number = f"if(isfinite({column}_read), {column}_read + 0, NULL)"  # adding 0 turns -0 into 0
+            value = f"{column}_read" if kind == "time" else number
             columns += [f"{value} AS {column}", f"CASE WHEN {column}_read ISNULL THEN {text} END AS {column}_text"]
     if table == "admissions":
         columns.append("period::INTEGER AS period")
@@ -70,23 +74,23 @@ def _recent(since: datetime | None) -> str:
 
 def _match_tidied(db: Connection, since: datetime | None, *, by_patient: bool) -> None:
     """Match the identifiers that were spelt otherwise than in `stays`, and judge the other rows by their patient."""
-    db.execute("""UPDATE staged SET stay = stays.stay FROM stays
-        WHERE staged.stay ISNULL AND staged.admission_id = stays.admission_id""")
+    db.execute("""UPDATE staged SET stay = stay_numbers.stay FROM stay_numbers
+        WHERE staged.stay ISNULL AND staged.admission_id = stay_numbers.admission_id""")
     if since:
         recent = f"FROM stays WHERE {_recent(since)}"
         patient = f"patient_id IN (SELECT patient_id {recent})" if by_patient else "false"
-        db.execute(
-            f"DELETE FROM staged WHERE NOT coalesce(if(stay ISNULL, {patient}, stay IN (SELECT stay {recent})), false)"
-        )
+        set_aside = "admission_id IN (SELECT admission_id FROM set_aside_stays)"
+        wanted = f"if(stay ISNULL, {patient} OR {set_aside}, stay IN (SELECT stay {recent}))"
+        db.execute(f"DELETE FROM staged WHERE ({wanted}) IS NOT TRUE")
 
 
-def _at_once(column: str, kind: str, stored_as: str, plain_numbers: bool) -> str:
+def _at_once(column: str, kind: str, stored_as: str, form: times.Form | None, plain_numbers: bool) -> str:
     if kind == "time":
         if stored_as == "TIMESTAMP_S":
             return f"{column}::TIMESTAMP"
         if stored_as in ("TIMESTAMP", "TIMESTAMP_MS", "TIMESTAMP_NS"):
             return f"date_trunc('second', {column}::TIMESTAMP)"
-        return times.plain_time(f"{column}::VARCHAR")
+        return times.plain_time(f"{column}::VARCHAR", form)
     if stored_as == "VARCHAR" and not plain_numbers:
         return "NULL::DOUBLE"
     # Through text, a 32-bit 0.1 stays 0.1.
@@ -104,6 +108,6 @@ def run_on_files(db: Connection, query: str, given: Input) -> int:
                 raise
             if not untried:
                 names = ", ".join(sheet.path.name for sheet in given.sheets)
-                raise InputError(f"{names}: damaged, or not in this source's format. Export it again.") from None
+                raise BrokenExtract(f"{names}: damaged, or not in this source's format. Export it again.") from None
         for sheet in untried:
             sheet.rewrite()

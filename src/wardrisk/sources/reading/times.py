@@ -1,9 +1,9 @@
 """Dates and times as ISO, US and European programs write them, read once for each distinct text."""
 
-from dataclasses import dataclass, field
+import re
+from typing import NamedTuple
 
 from wardrisk.database import Connection, literal
-from wardrisk.errors import InputError
 from wardrisk.sources.reading.words import MISSING
 
 _MONTHS = "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"
@@ -15,32 +15,45 @@ _FORM = (
 )
 _COMPACT = r"^(\d{4})(\d\d)(\d\d)(?:[t ]?(\d{4}))?"  # 202403010800, as in HL7 messages
 _SAS = r"^(\d\d)([a-z]{3})(\d{4})"  # 01MAR2024
+# The first two groups are named for the order that each shows if it is over 12.
+_DAY_AND_MONTH = re.compile(
+    r"(?P<day_first>\d\d?)(?P<mark>[-/.])(?P<month_first>\d\d?)(?P=mark)\d{4} "
+    r"\d\d?:\d\d(?P<seconds>:\d\d)?(?P<half> [AP]M)?"
+)
 
 
-def plain_time(text: str) -> str:
-    """SQL that reads the commonest forms at once, and gives null for all others."""
+class Form(NamedTuple):
+    """A way to write times that begins with the day or the month."""
+
+    pattern: str  # for strptime
+    order: str  # day_first or month_first
+
+
+def form_of(sample: list[str], stated_order: str | None, usual_order: str | None) -> Form | None:
+    """Return the form of some times, if they have one that strptime can read and the order of day and month is known.
+
+    >>> form_of(["03/04/2024 2:05 PM", "03/31/2024 8:00 AM"], None, None)
+    Form(pattern='%m/%d/%Y %I:%M %p', order='month_first')
+    """
+    found = [match for text in sample if (match := _DAY_AND_MONTH.fullmatch(text))]
+    shown = {order for match in found for order in ("day_first", "month_first") if int(match[order]) > 12}
+    order = stated_order or (shown.pop() if len(shown) == 1 else usual_order)
+    if not found or not order:
+        return None
+    first = found[0]
+    date = first["mark"].join(("%d", "%m", "%Y") if order == "day_first" else ("%m", "%d", "%Y"))
+    clock = f"{'%I' if first['half'] else '%H'}:%M{':%S' if first['seconds'] else ''}{' %p' if first['half'] else ''}"
+    return Form(f"{date} {clock}", order)
+
+
+def plain_time(text: str, form: Form | None) -> str:
+    """SQL that reads the commonest ISO forms at once, or else `form`, and gives null for all other texts."""
+    if form:  # strptime takes a year of two digits as it stands
+        time = f"try_strptime({text}, {literal(form.pattern)})"
+        return f"if({text} LIKE '%{form.pattern[2]}____ %:%', {time}, NULL)"
     forms = "____-__-_____:__:__", "____-__-_____:__", "____-__-_____:__:__.000", "____-__-_____:__:__.000000"
     cases = (f"WHEN {text} LIKE '{form}' THEN try_cast({text} AS TIMESTAMP)" for form in forms)
     return f"CASE {' '.join(cases)} END"
-
-
-@dataclass
-class Clock:
-    """How an extract writes its times: what the settings say, and what its tables have shown so far."""
-
-    date_order: str | None = None
-    timezone: str | None = None
-    admissions_order: str | None = None  # serves a table whose own dates fit both orders
-    offsets: set[int | None] = field(default_factory=set)  # minutes from UTC; None for times without one
-
-    def check_offsets(self, where: str) -> None:
-        """Without a zone, times count as written, which is safe only if they are all on one clock."""
-        given = {offset for offset in self.offsets if offset is not None}
-        if self.timezone is None and given and (max(given) - min(given) > 60 or {0, None} <= self.offsets):
-            raise InputError(
-                f"With {where}, the extract has times in more than one zone, or in UTC beside local time. "
-                "Name the hospital's zone, as in source.timezone=America/Chicago."
-            )
 
 
 def split_times(db: Connection, texts: str) -> None:
@@ -76,6 +89,7 @@ def order_shown(db: Connection) -> tuple[str | None, str | None]:
 def join_times(db: Connection, order: str | None, timezone: str | None) -> None:
     """Make `times` from `time_parts`. An unreadable text has no `value` and is not `missing`."""
     day_first = f"(b >= ':' OR either AND {order == 'day_first'})"
+    ambiguous = "false" if order else "(either AND first_part != second_part)"
     local = f"timezone({literal(timezone)}, timezone('UTC', written - to_minutes(utc_offset)))" if timezone else "NULL"
     db.execute(f"""
         CREATE OR REPLACE TABLE times AS
@@ -92,6 +106,8 @@ def join_times(db: Connection, order: str | None, timezone: str | None) -> None:
             SELECT *, try_cast(concat_ws('-', y, m, d) || if(hour = '', '',
                 ' ' || h24 || ':' || minute || ':' || if(second = '', '00', second[:2])) AS TIMESTAMP) AS written
             FROM numbers)
-        SELECT raw, missing, short_year, utc_offset, hour = '' AS date_only,
-            if(y IS NOT NULL AND m IS NOT NULL, coalesce({local}, written), NULL) AS value
-        FROM written""")
+        SELECT raw, missing, short_year, utc_offset, hour = '' AS date_only, written,
+            coalesce({local}, written) AS value
+        FROM (
+            SELECT * REPLACE (if(y NOTNULL AND m NOTNULL AND NOT {ambiguous}, written, NULL) AS written)
+            FROM written)""")

@@ -46,13 +46,6 @@ _ROUTES = _spellings(
     topical="tp, top",
     transdermal="td",
 )
-_STAGES = _spellings(
-    **{"1": "i, one", "2": "ii, two", "3": "iii, three", "4": "iv, four"},
-    unstageable="u, us, unstagable, unable to, unable to be staged",
-    deep_tissue="dti, dtpi, sdti, suspected deep tissue",
-    unstaged="present, unspecified, unknown",
-    none="0, not applicable, no, healed",
-)
 
 
 def label(text: str) -> str | None:
@@ -149,17 +142,6 @@ def flag(text: str) -> str | None:
     return _one_of(_FLAGS, spelling, "Write high, low, critical, abnormal or normal, or leave it empty.")
 
 
-def stage(text: str) -> str | None:
-    """
-    >>> stage("Stage III"), stage("Deep tissue pressure injury"), stage("")
-    ('3', 'deep tissue', 'unstaged')
-    """
-    spelling = word(
-        re.sub(r"\b(stage|category|grade|pressure|injury|ulcer)(?![a-z])|[.,]0\b|[/_-]", " ", word(text) or "")
-    )
-    return _one_of(_STAGES, spelling, "Write 1, 2, 3, 4, unstageable or deep tissue.") or "unstaged"
-
-
 def rank(text: str) -> str | None:
     """
     >>> rank("Principal"), rank("02"), rank("3.0")
@@ -187,7 +169,6 @@ READERS: dict[str, Callable[[str], str | None]] = {
         yes_no,
         present_on_admission,
         flag,
-        stage,
         rank,
     )
 }
