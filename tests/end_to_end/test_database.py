@@ -15,7 +15,7 @@ def test_a_study_keeps_its_snapshot_while_scoring_reads_afresh(workspace, tmp_pa
     workspace.wardrisk("simulate", f"out={extract}", "source.admissions=12000")
     workspace.wardrisk("prepare", STUDY, "source=tables", f"source.path={extract}")
     from_files = features.read_bytes()
-    at = f"at={duckdb.read_csv(extract / 'admissions.csv').max('admit_time').fetchone()[0]:%Y-%m-%d} 07:00"
+    at = f"at={duckdb.read_csv(extract / 'admissions.csv').max('admit_time').fetchall()[0][0]:%Y-%m-%d} 07:00"
 
     with postgres_server(PASSWORD) as url:
         load_folder(url, extract)
