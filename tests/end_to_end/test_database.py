@@ -21,7 +21,7 @@ def test_a_study_keeps_its_snapshot_while_scoring_reads_afresh(workspace, tmp_pa
         load_folder(url, extract)
         printed = workspace.wardrisk("run", STUDY, f"source.path={url}", *QUICK)
         assert features.read_bytes() == from_files
-        printed += workspace.wardrisk("promote", STUDY)
+        printed += workspace.wardrisk("promote", STUDY, "force=true")
 
         execute(url, "UPDATE locations SET bed = 'New-' || bed")
         workspace.environment["WARDRISK_DATABASE_PASSWORD"] = PASSWORD

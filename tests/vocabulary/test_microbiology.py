@@ -28,6 +28,7 @@ CDIFF_CASES = {
             "History of C. difficile", "Positive Negative", "Positive; cancelled", "C. difficile toxin", "No PCR",
             "Reference range: negative", "GDH positive", "GDH positive, toxin negative", "Tox-/PCR+", "Stool present",
             "Positive. Called to Dr Grey", "Non-toxigenic C. difficile", "- C. difficile", "C. difficile?", "<LOD",
+            "No. Toxin detected", "C. diff screen positive",
             "Salmonella detected", "Toxin- PCR positive", "Detected/Not detected", "positive " * 1000, "No specimen",
         ],
     },
@@ -39,13 +40,14 @@ CDIFF_CASES = {
         "positive": ["Clostridium difficile", "Heavy growth of Clostridioides difficile", "3+ C. difficile"],
         "negative": ["No C. difficile isolated"],
         "other": [None, "Positive", "Clostridium perfringens", "cancelled", "Difficult to interpret"],
-        "unread": ["No Salmonella, C. difficile isolated", "Consider C. difficile", "Clostridium dificile"],
+        "unread": ["No Salmonella, C. difficile isolated", "Consider C. difficile", "Clostridium dificile", "Toxin +"],
     },
     "Gastrointestinal pathogen panel": {
         "positive": ["C. difficile toxin A/B: Detected"],
         "other": ["Norovirus detected", "Negative"],
         "unread": ["Detected", "C. difficile", "Negative. Targets: Campylobacter, C. difficile"],
     },
+    "CDAB": {"unread": ["Y", "1"], "other": ["N"]},
     "Reason for isolation": {"unread": ["C. difficile", "C. diff positive"]},
 }  # fmt: skip
 # What "Positive" means under each test's name.
@@ -60,6 +62,7 @@ CDIFF_TESTS = {
         "CDTOX", "CDT", "TOXINEIACDIF", "CDIFFAG", "C DIFFAG", "LAB253", "Toxin A/B EIA", "CD culture", "tcdB gene",
         "C. difficle toxin", "C diff screen", "C diff EIA", "C diff toxin/antigen", "C diff GDH with reflex to PCR",
         "C. difficile toxin B IgG", "C diff Ab", "C diff PCR internal control", "History of C. diff", "CDI risk",
+        "C diff toxin, antigen", "Clostridium toxin",
         "C. difficile 027/NAP1", "C. difficile binary toxin", "GI panel w/o C. diff", "Norovirus and C. diff PCR",
     ],
 }  # fmt: skip

@@ -13,7 +13,8 @@ Words = tuple[str, ...]
 
 # A hyphen that joins two words, or a dash between two, says nothing. Any other hyphen may be a minus.
 _DASH = re.compile(r"(?<=\w)(?:-| +- +)(?=\w)(?!ve\b)")
-_WORD_OR_SIGN = re.compile(r"[^\W_]+|[^\w\s.,:;()\[\]*!'\"]")
+_WORD_OR_SIGN = re.compile(r"[^\W_]+|[^\w\s.:;()\[\]*!'\"]")
+_BROKEN_NEGATION = re.compile(r"\b(no|not) *[.,:;\n]")  # "No. Toxin detected" is not "no toxin detected"
 _HYPHENS = dict.fromkeys([*range(0x2010, 0x2016), 0x2212], "-")
 _LONG_WORD = 8  # letters; a shorter word has too many innocent neighbours to be taken for a misspelling
 
@@ -25,7 +26,7 @@ def split_words(text: str) -> Words:
     ('c', 'difficile', 'toxin', 'b', '-', '?')
     """
     text = unicodedata.normalize("NFKC", text).casefold().translate(_HYPHENS)
-    return tuple(_WORD_OR_SIGN.findall(_DASH.sub(" ", text)))
+    return tuple(_WORD_OR_SIGN.findall(_DASH.sub(" ", _BROKEN_NEGATION.sub(r"\1 ? ", text))))
 
 
 class Organism:
@@ -39,15 +40,12 @@ class Organism:
         self.names = given | {name for name, organism in synonyms.items() if organism in self.known_as}
         self._may_be_cut_short = [name for name in sorted(given - synonyms.keys()) if len(name) > 1]
 
-        every_name = Phrases({name: organism for organism, name, _ in shipped})
-        related = {organism for name in given for _, _, organism in every_name.find(name)}
-        hints = self.names | {name for organism, name, _ in shipped if organism in (self.known_as or related)}
-        self._others = Phrases({name: organism for organism, name, _ in shipped if name not in hints})
-        # A hint counts at the start of a word, and a hint of four letters or more also inside one: TOXINEIACDIF.
-        spelt = sorted(" ".join(hint) for hint in hints)
-        self._hint = re.compile(
-            "|".join(("" if _is_one_long_word(hint) else r"\b") + re.escape(hint) for hint in spelt)
-        )
+        strong = {name: organism for organism, name, match in shipped if match != "weak"}
+        ours = self.known_as or {organism for name in given for _, _, organism in Phrases(strong).find(name)}
+        hints = self.names | {name for name, organism in strong.items() if organism in ours}
+        self._hint = re.compile("|".join(sorted(map(_hint_pattern, hints))))
+        self._weak_hints = Phrases({name: own for own, name, match in shipped if match == "weak" and own in ours})
+        self._others = Phrases({name: organism for name, organism in strong.items() if name not in hints})
         self._long_words = sorted({name[-1] for name in self.names if len(name[-1]) >= _LONG_WORD})
         self._is_misspelt = cache(self._is_close_to_a_name)
 
@@ -61,8 +59,13 @@ class Organism:
         return tuple(shortened)
 
     def may_be_in(self, words: Words) -> bool:
-        """Whether the words hold a name of the organism, a related name, or a misspelling."""
-        return bool(self.names and self._hint.search(" ".join(words))) or any(map(self._is_misspelt, words))
+        """Whether the words hold a name of the organism, a related name or a misspelling.
+
+        A weak hint, such as "toxin", counts only where no other organism is named.
+        """
+        if (self.names and self._hint.search(" ".join(words))) or any(map(self._is_misspelt, words)):
+            return True
+        return any(self._weak_hints.find(words)) and not self.another_is_in(words)
 
     def another_is_in(self, words: Words) -> bool:
         return any(self._others.find(words))
@@ -71,5 +74,7 @@ class Organism:
         return word not in self._long_words and bool(get_close_matches(word, self._long_words, n=1, cutoff=0.8))
 
 
-def _is_one_long_word(hint: str) -> bool:
-    return len(hint) >= 4 and " " not in hint
+def _hint_pattern(hint: Words) -> str:
+    """Three letters must stand alone, a phrase may be cut short, and a longer word counts anywhere: TOXINEIACDIF."""
+    text = re.escape(" ".join(hint))
+    return rf"\b{text}" if len(hint) > 1 else text if len(hint[0]) > 3 else rf"\b{text}\b"

@@ -19,6 +19,7 @@ Reading = Literal["positive", "negative", "void", "other", "unread"]
 _TARGET_ROLES = frozenset({"organism", "diagnostic", "screen", "culture", "specimen", "neutral", "unclear"})
 # A result with one of these words might be a positive. They only ever raise a question.
 _POSITIVE_WORDS = frozenset({"positive", "pos", "+", "detected", "det", "present", "reactive", "isolated", "abnormal"})
+_POSITIVE_CODES = frozenset({"1", "1 0", "p", "y", "yes", "true"})  # as the whole of a result
 
 
 class Term(NamedTuple):
@@ -43,7 +44,8 @@ class Result(NamedTuple):
     verdict: str | None  # positive, negative or void; None if the result is not plain
     assay: str | None  # diagnostic or screen, if it names one
     only_a_name: bool  # the organism's name with no verdict, which is how a culture reports growth
-    concerns_organism: bool
+    names_organism: bool
+    concerns_organism: bool  # names it, or might
     names_another: bool  # organism
     may_be_positive: bool
 
@@ -90,9 +92,11 @@ class ResultReader:
             return Decision(_as_reading(verdict), by_site)
         if test.kind == "unclear":
             return Decision("unread", ask=("test",) if verdict else ("test", "result"))
-        if verdict == "negative" and (is_ours or test.kind in ("culture", "panel")):
+        # Under a culture or a panel, "toxin positive" could be of any organism.
+        is_of_ours = is_ours or (test.kind in ("culture", "panel") and (result.names_organism or bool(meaning)))
+        if verdict == "negative" and is_of_ours:
             return Decision("negative", by_site)
-        if verdict == "positive" and (reading := _positive_under(test, result, bool(meaning))):
+        if verdict == "positive" and is_of_ours and (reading := _positive_under(test, result, bool(meaning))):
             return Decision(reading, by_site)
         return Decision("unread", ask=("result",))
 
@@ -119,7 +123,8 @@ class ResultReader:
     def _read_result(self, text: str) -> Result:
         words = split_words(text)
         terms = [term for term in self._terms(words) if term.role != "remark"]
-        assays = sorted({term.role for term in terms} & {"diagnostic", "screen"})
+        roles = {term.role for term in terms}
+        assays = sorted(roles & {"diagnostic", "screen"}) or (["screen"] if "unclear" in roles else [])
         pattern = _pattern(terms)
         any_target = tuple("<target>" if part == "<organism>" else part for part in pattern)
         verdict = self._verdicts.get(words) or self._verdicts.get(pattern) or self._verdicts.get(any_target)
@@ -131,9 +136,10 @@ class ResultReader:
             verdict,
             assay=assays[0] if assays else None,
             only_a_name=verdict == "positive" and _POSITIVE_WORDS.isdisjoint(pattern),
+            names_organism="organism" in roles,
             concerns_organism=self.organism.may_be_in(words),
             names_another=self.organism.another_is_in(words),
-            may_be_positive=verdict == "positive" or (verdict is None and not _POSITIVE_WORDS.isdisjoint(words)),
+            may_be_positive=verdict == "positive" or (verdict is None and _sounds_positive(words)),
         )
 
     def _terms(self, words: Words) -> list[Term]:
@@ -144,16 +150,16 @@ class ResultReader:
         return terms + [Term("unknown", word) for word in words[done:]]
 
 
+def _sounds_positive(words: Words) -> bool:
+    return " ".join(words) in _POSITIVE_CODES or any(word in _POSITIVE_WORDS or "positiv" in word for word in words)
+
+
 def _positive_under(test: Test, result: Result, confirmed: bool) -> Reading | None:
     """Return what a positive result counts as under its test, or None if the two leave that in doubt."""
     if test.kind == "screen":
         return None if confirmed or result.assay == "diagnostic" else "void"
-    if confirmed:
-        return "positive" if test.kind in ("diagnostic", "culture", "panel") else None
-    if result.assay == "screen":
-        return None
-    reports_it = test.kind in ("diagnostic", "culture") or (test.kind == "panel" and not result.only_a_name)
-    return "positive" if reports_it else None
+    is_in_doubt = result.assay == "screen" or (test.kind == "panel" and result.only_a_name)  # a panel lists its targets
+    return "positive" if confirmed or not is_in_doubt else None
 
 
 def _pattern(terms: list[Term]) -> Words:
