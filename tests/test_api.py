@@ -15,7 +15,7 @@ KEY = ["admission_id", "index_time"]
 
 @pytest.fixture(scope="module")
 def outputs(trained):
-    return trained("pressure_ulcer")[0]
+    return trained("pressure_ulcer", "study.models=[braden,logistic]")[0]
 
 
 @pytest.fixture(scope="module")

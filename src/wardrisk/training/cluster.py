@@ -57,8 +57,7 @@ class Cluster(ParallelBackendBase):
         return max(2, sum(self._client.nthreads().values()))
 
     def submit(self, func: Any, callback: Callable[[Future], None]) -> Future:
-        (call,) = func.items  # the default batch is one task
-        function, arguments, keywords = call
+        function, arguments, keywords = only_call(func)
         placed = {place: self._share(value) for place, value in enumerate(arguments)}
         large = {place: future for place, future in placed.items() if future is not None}
         small = [None if place in large else value for place, value in enumerate(arguments)]
@@ -94,6 +93,12 @@ class Cluster(ParallelBackendBase):
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             return self._client.submit(pickle.loads, pickled, pure=False)
+
+
+def only_call(batch: Any) -> tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]]:
+    """Take apart a batch of one call. This is the only use of joblib's internals, and test_libraries.py checks it."""
+    (call,) = batch.items
+    return call
 
 
 def _call(job: bytes, *shared: Any) -> Any:

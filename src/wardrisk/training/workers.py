@@ -5,12 +5,12 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, parallel_config
-from joblib.externals.loky.process_executor import TerminatedWorkerError
 from threadpoolctl import threadpool_limits
 
 from wardrisk.errors import InputError, WardriskError
@@ -45,7 +45,7 @@ def each_finished(function: Callable[..., T], tasks: Mapping[int, tuple[Any, ...
             return_as="generator_unordered", batch_size=1, max_nbytes=None, initializer=_follow, initargs=(os.getpid(),)
         )
         jobs = [delayed(_numbered)(number, function, *arguments) for number, arguments in pending.items()]
-        with suppress(TerminatedWorkerError):
+        with suppress(BrokenProcessPool):
             for number, result in parallel(jobs):
                 del pending[number]
                 yield number, result

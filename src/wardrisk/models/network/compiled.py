@@ -1,4 +1,7 @@
-"""How the kernels are compiled, and the two machine operations that numba has no name for."""
+"""How the kernels are compiled, and the two machine operations that numba has no name for.
+
+The option `_nrt` and the cache's source stamp are the only uses of numba's internals. test_libraries.py checks both.
+"""
 
 import hashlib
 from collections.abc import Callable
