@@ -37,7 +37,9 @@ def extract_for(
 
             given = simulate(source).tables
         wanted = {*stored.tables, "locations", "diagnoses"}  # these two place patients and exclude stays
-        write_tables(source, spill / "tables", tables=wanted, patients_since=since, given=given)
+        write_tables(
+            source, spill / "tables", tables=wanted, patients_since=since, given=given, wordings=wordings, live=True
+        )
         with connect(spill) as db:
             provenance = open_tables(db, spill / "tables")
             require_suitable(stored, provenance)
@@ -68,9 +70,6 @@ def require_suitable(stored: StoredModel, provenance: Provenance) -> None:
 def rewind(db: Connection, at: datetime) -> None:
     """Hide all that became known after `at`. Each table as it was stays in reach as `<table>_ever`."""
     now = f"{literal(at)}::TIMESTAMP"
-    db.execute("""CREATE VIEW IF NOT EXISTS record_problems AS SELECT '' AS admission_id, '' AS patient_id,
-        '' AS table_name, '' AS problem, NULL::TIMESTAMP AS time, false AS set_aside_stay,
-        NULL::TIMESTAMP AS discharge_time LIMIT 0""")
     for table in COLUMNS:
         start, end = SPANS.get(table, ("known_at", None))
         columns = f"* REPLACE (if({end} <= {now}, {end}, NULL) AS {end})" if end else "*"

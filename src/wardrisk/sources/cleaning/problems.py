@@ -4,7 +4,7 @@ from pathlib import Path
 
 from wardrisk.database import Connection, literal
 from wardrisk.sources.cleaning.parquet import write_in_order
-from wardrisk.sources.cleaning.rules import MARGIN, YEAR, Cleaning
+from wardrisk.sources.cleaning.rules import MARGIN, YEAR, YEAR_OFF, Cleaning
 
 PRESUMED_GONE = "INTERVAL 7 DAY"  # after the last record of a stay whose own dates cannot be believed
 RECORD_OF = {
@@ -41,7 +41,8 @@ PROBLEMS = f"""
     FROM placed GROUP BY admission_id, patient_id, table_name, problem
     UNION ALL
     SELECT admission_id, patient_id, 'admissions', '{RECORD_OF["admissions"]} was set aside (' || reason || ')',
-        least(admit_time, first_record), true, CASE
+        if(by_records AND admit_time < first_record - {YEAR_OFF}, first_record, least(admit_time, first_record)),
+        true, CASE
             WHEN NOT by_records THEN coalesce(discharge_time, next_stay)
             WHEN discharge_time BETWEEN last_record - {MARGIN} AND last_record + {PRESUMED_GONE} THEN discharge_time
             WHEN next_stay BETWEEN last_record - {MARGIN} AND last_record + {PRESUMED_GONE} THEN next_stay
