@@ -13,7 +13,7 @@ CDIFF, ULCER = ("cdiff",), ("pressure_ulcer",)
 DAILY = ("pressure_ulcer_daily", "study.models=[braden]", "study.alert_rate=0.2")
 
 # Whole numbers in these places count something other than patients or their records.
-OTHER_COLUMNS = {"Variables", "Deciles", "Day of stay", "p"}
+OTHER_COLUMNS = {"Variables", "Deciles", "Day of stay", "p", "Comparison"}
 OTHER_TABLES = {"published.csv"}
 COUNT_IN_WORDS = re.compile(
     r"(?<![\d.,≤])(\d[\d,]*)(?: of)?(?: the)?(?: \w+)? (?:stays|cases|patients|rows|admissions)\b(?! or fewer| have\.)"

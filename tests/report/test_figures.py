@@ -6,6 +6,7 @@ import pytest
 from sklearn.metrics import roc_curve as exact_roc
 
 from wardrisk.report.blocks import Table
+from wardrisk.report.effects import Effect
 from wardrisk.report.groups import groups_of
 from wardrisk.report.network_drawings import PAGE_HEIGHT, PAGE_WIDTH, Arc, Structure, blanket, whole_network
 from wardrisk.report.sections.roc import roc_curve
@@ -81,7 +82,7 @@ def test_a_whole_network_fits_a_page_legibly_and_names_every_variable(size):
 
 
 def test_the_blanket_puts_what_lowers_the_risk_left_of_the_outcome_and_what_raises_it_right():
-    svg = blanket("b", network(4), {"v0": np.log(2.5), "v2": np.log(0.4)}).svg
+    svg = blanket("b", network(4), {"v0": Effect("v0", "", np.log(2.5)), "v2": Effect("v2", "", np.log(0.4))}).svg
 
     lowers, outcome, raises = (
         float(re.search(rf' x="([\d.]+)"[^>]*>[^<]*{text}', svg)[1]) for text in ("0.40", "Pressure", "2.50")

@@ -51,12 +51,13 @@ def test_a_report_is_whole_private_and_agrees_with_the_metrics(report, study):
 def test_each_part_appears_where_it_applies(report):
     cdiff, ulcer = report(*CDIFF), report(*ULCER)
 
-    assert "without_suspected.csv" in cdiff.files.keys() - ulcer.files.keys()
+    assert {"without_suspected.csv", "curated_variables.csv"} <= cdiff.files.keys() - ulcer.files.keys()
     assert {
         "blanket_network.svg",
         "network_network.svg",
-        "tuning_network.svg",
     } <= ulcer.files.keys() - cdiff.files.keys()
+    assert {"tuning.svg", "roc_zoomed.svg", "workload.csv"} <= cdiff.files.keys()
+    assert "risk_against_measurements.svg" in ulcer.files
     assert "0.8129" in cdiff.html
     assert "Kaewprag et al. 2017 and this study" in ulcer.html
     assert "an ulcer code but no charted injury" in ulcer.html
@@ -99,17 +100,26 @@ def test_table_one_counts_and_tests_as_scipy_does(report):
     assert rows["Female"]["p"] + rows["Male"]["p"] == f"{chi2_contingency(counts, correction=False).pvalue:.3f}"
 
 
+def test_a_delay_that_was_only_assumed_says_so(report):
+    delays = {row["Feature group"]: row["Median delay"] for row in report(*CDIFF).table("availability")}
+
+    assert delays["The last visit's diagnoses"] == "168.0 h (assumed)"
+    assert re.fullmatch(r"[\d.]+ h", delays["Flagged labs"])
+
+
 @pytest.mark.slow
 def test_the_share_of_labs_not_yet_known_is_measured_from_the_tables(unwritten):
-    found = unwritten(*ULCER)
+    found = unwritten(*CDIFF)
     labs = found.outputs.tables / "labs.parquet"
     edit(labs, lambda rows: rows.assign(known_at=rows.time + pd.Timedelta(hours=12)))
     events = pd.read_parquet(labs).merge(analysed(found), on="admission_id").query("time <= index_time")
 
+    late = (events.known_at > events.index_time).sum()
+
     (row,) = [row for row in found.write().table("availability") if row["Feature group"] == "Flagged labs"]
 
     assert row["Median delay"] == "12.0 h"
-    assert row["Not yet known"] == f"{(events.known_at > events.index_time).mean():.2%}" != "0.00%"
+    assert row["Not yet known"] == f"{nearest_5(late) / nearest_5(len(events)):.2%}" != "0.00%"
 
 
 @pytest.mark.slow
@@ -146,8 +156,7 @@ def test_odd_names_stay_text_and_rare_ones_are_not_named(unwritten):
     edit(outputs.cohort, lambda rows: rows.assign(unit=odd, service=np.where(rows.index < 10, "zzrare", "surgery")))
     training, network = read_json(outputs.training), read_json(outputs.models / "network.json")
     common, rare = (variable["name"] for variable in network["variables"][-2:])
-    training["models"]["network"]["patients"][-1] = 10
-    training["models"]["network"]["patients"][-2] = 500
+    training["models"]["network"]["rare_variables"] = [rare]
     for path, content in ((outputs.training, training), (outputs.models / "network.json", network)):
         text = json.dumps(content).replace(json.dumps(common), json.dumps("unit:<img>"))
         path.write_text(text.replace(json.dumps(rare), '"unit:zzrare"'))
@@ -156,7 +165,7 @@ def test_odd_names_stay_text_and_rare_ones_are_not_named(unwritten):
 
     assert "<img" not in found.html
     assert odd in unescape(found.html)
-    assert b"Unit: &lt;img&gt;" in found.files["network_network.svg"]
+    assert "Unit: &lt;img&gt;" in found.html
     assert found.table("unmatched_drugs")[0]["As written"] == f"'{odd}"
     assert f"'{odd}" in [row["Group"] for row in found.table("subgroups")]
     assert "zzrare" not in found.html.lower()
@@ -173,7 +182,7 @@ def test_an_external_validation_says_so_and_is_whole(unwritten):
     found = as_external(unwritten(*ULCER), "network").write("Version 3, on another source's records")
 
     assert "Version 3, on another source's records." in unescape(found.html)
-    assert "Left out" not in found.html
+    assert "The study left out" not in found.html
     assert "Training" not in [row["Step"] for row in found.table("flow")]
     assert {"auroc.csv", "strongest_variables.csv", "blanket_network.svg", "tripod_ai.csv"} <= found.files.keys()
 

@@ -62,20 +62,43 @@ def chart(
 
     `size` is in inches, and so are the left and bottom `margins`. None fits them to the labels, in twice the time.
     """
-    with mpl.rc_context(), warnings.catch_warnings():
-        mpl.rcdefaults()
-        mpl.rcParams.update(STYLE | {"svg.hashsalt": name})
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the reader's browser picks the font
-        canvas = Canvas(size, layout=None if margins else "constrained")
+
+    def lay_out(canvas: Canvas) -> None:
         if margins:
             width, height = size
             top = 1 - (0.12 if panels == 1 else 0.3) / height
             canvas.subplots_adjust(margins[0] / width, margins[1] / height, 1 - 0.22 / width, top, wspace=0.28)
+        else:
+            canvas.set_layout_engine("constrained")
         draw(*canvas.subplots(1, panels, squeeze=False)[0])
-        text = io.StringIO()
-        FigureCanvasSVG(canvas).print_svg(text) if margins else canvas.savefig(text, format="svg")
-    svg = re.sub(r"'DejaVu Sans'[^;\"<>]*sans-serif", FONTS, text.getvalue())
-    return Figure(name, title, embeddable(svg), note, wide=size[0] > 6)
+
+    return Figure(name, title, _svg(name, size, lay_out), note, wide=size[0] > 6)
+
+
+def chart_grid(name: str, title: str, note: str, draw: Callable[..., object], panels: int) -> Figure:
+    """Call `draw` with one Axes for each of many small panels, set three abreast."""
+    rows = -(-panels // 3)
+    width, height = 9.4, 2.5 * rows
+
+    def lay_out(canvas: Canvas) -> None:
+        canvas.subplots_adjust(0.85 / width, 0.65 / height, 0.98, 1 - 0.35 / height, wspace=0.3, hspace=0.62)
+        draw(*(canvas.add_subplot(rows, 3, panel + 1) for panel in range(panels)))
+
+    return Figure(name, title, _svg(name, (width, height), lay_out), note, wide=True)
+
+
+def _svg(name: str, size: tuple[float, float], lay_out: Callable[[Canvas], None]) -> str:
+    with mpl.rc_context(), warnings.catch_warnings():
+        mpl.rcdefaults()
+        mpl.rcParams.update(STYLE | {"svg.hashsalt": name})
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the reader's browser picks the font
+        canvas, text = Canvas(size), io.StringIO()
+        lay_out(canvas)
+        if canvas.get_layout_engine():
+            canvas.savefig(text, format="svg")
+        else:
+            FigureCanvasSVG(canvas).print_svg(text)  # this draws once, where savefig draws twice
+    return embeddable(re.sub(r"'DejaVu Sans'[^;\"<>]*sans-serif", FONTS, text.getvalue()))
 
 
 def plot_estimates(ax: Axes, x: ArrayLike, estimates: Sequence[Estimate], colour: str, label: str) -> None:

@@ -42,7 +42,17 @@ def short_percent(share: float) -> str:
     >>> short_percent(0.005), short_percent(0.1), short_percent(0.0000123456)
     ('0.5%', '10%', '0.00123%')
     """
-    return np.format_float_positional(100 * share, precision=3, fractional=False, trim="-") + "%"
+    return significant(100 * share) + "%"
+
+
+def significant(value: float, digits: int = 3) -> str:
+    """
+    >>> significant(0.00012345), significant(1234.5), significant(3.0)
+    ('0.000123', '1230', '3')
+    """
+    return np.format_float_positional(float(value) + 0.0, precision=digits, fractional=False, trim="-").replace(
+        "-", "−"
+    )
 
 
 def times(ratio: float) -> str:

@@ -12,10 +12,11 @@ from pygraphviz import AGraph
 from wardrisk.report.blocks import Block, Figure, Table
 from wardrisk.report.charts import COLOURS, GREY
 from wardrisk.report.diagrams import HIGHLIGHT, diagram, label, new_graph
+from wardrisk.report.effects import Effect
 from wardrisk.report.formats import times
 
 LONGEST_LABEL = 70
-MOST_IN_BLANKET = 28  # boxes that fit on one page
+MOST_IN_BLANKET = 24  # boxes that fit on one page
 MOST_LABELLED = 40  # a larger network is never legible with its names in the boxes
 # In points. A drawing of this size shrinks onto an A4 page with its text at 6.5 points or more.
 PAGE_WIDTH, PAGE_HEIGHT = 740, 920
@@ -53,11 +54,12 @@ def whole_network(name: str, title: str, note: str, network: Structure) -> list[
     return [diagram(name, title, note, _numbered(network), "neato"), _key(f"{name}_key", network)]
 
 
-def blanket(name: str, network: Structure, effects: Mapping[str, float]) -> Figure:
-    """Draw what lowers the risk to the outcome's left, and what raises it to the right. `effects` are log odds."""
+def blanket(name: str, network: Structure, found: Mapping[str, Effect]) -> Figure:
+    """Draw what lowers the risk to the outcome's left, and what raises it to the right."""
     graph = new_graph(rankdir="LR", nodesep=0.07, ranksep=0.75, splines="line")
-    graph.node_attr.update(width=3.3, margin="0.06,0.04")
+    graph.node_attr.update(width=3.3, margin="0.06,0.02", fontsize=9.5)
     outcome, numbers = network.outcome, network.numbers
+    effects = {variable: effect.log_odds for variable, effect in found.items()}
     graph.add_node(0, label=label(network.words[outcome], width=14), **_style(outcome, network))
     shown = sorted(network.blanket, key=lambda v: (-abs(effects.get(v, 0)), numbers[v]))[:MOST_IN_BLANKET]
     strongest = max((abs(effects.get(variable, 0)) for variable in shown), default=0) or 1
@@ -65,8 +67,10 @@ def blanket(name: str, network: Structure, effects: Mapping[str, float]) -> Figu
     for variable in shown:
         effect = effects.get(variable, 0)
         fill, line = RAISES if effect > 0 else LOWERS if effect < 0 else (HIGHLIGHT, GREY)
-        strength = f"odds {times(exp(effect))}" if variable in effects else "too rare to measure"
-        text = label(f"{_shortened(network.words[variable])} · {strength.replace(' ', chr(0xA0))}", width=42)
+        strength = (
+            f"odds {times(exp(effect))} {found[variable].condition}" if variable in found else "too rare to measure"
+        )
+        text = label(_shortened(network.words[variable]), strength, width=48)
         graph.add_node(numbers[variable], label=text, fillcolor=fill, color=line)
         tail, head = (outcome, variable) if effect > 0 else (variable, outcome)
         direction = "forward" if (tail, head) in arcs else "back" if (head, tail) in arcs else "none"
@@ -80,8 +84,8 @@ def blanket(name: str, network: Structure, effects: Mapping[str, float]) -> Figu
             **({"headport": "w"} if effect > 0 else {"tailport": "e"}),
         )
     note = (
-        "Orange variables raise the risk and green ones lower it, and a heavier line is a stronger effect. A "
-        "measurement's effect is that of a high value against a low one. An arrow is a dependence, not a cause. A "
+        "Orange variables raise the risk and green ones lower it, and a heavier line is a stronger effect. "
+        "“If high” compares a number's highest fifth with its lowest. An arrow is a dependence, not a cause. A "
         "dashed line marks a variable that matters only through a child that it shares with the outcome."
     )
     if len(shown) < len(network.blanket):

@@ -18,6 +18,7 @@ from wardrisk.features.overview import FeatureSummary
 from wardrisk.files import read_typed
 from wardrisk.outputs import Outputs
 from wardrisk.report.charts import COLOURS
+from wardrisk.report.effects import Effects, Sample
 from wardrisk.report.mornings import Mornings
 from wardrisk.settings.duration import duration
 from wardrisk.settings.settings import Settings
@@ -31,6 +32,10 @@ SIMULATED: dict[str, list[dict]] = {  # the settings under which an outcome is t
     "cdiff": [{"by": "microbiology"}],
     "pressure_ulcer": [{"by": "wounds", "stages": _STAGES}, {"by": "wounds", "stages": [*_STAGES, "unstaged"]}],
 }
+FEATURE_VALUES = """
+    SELECT position, feature, value FROM read_parquet($path) JOIN wanted_rows USING (admission_id, index_time)
+    WHERE starts_with(feature, $prefix)
+"""
 
 
 @dataclass(frozen=True)
@@ -129,12 +134,25 @@ class StudyResults:
             risk[rows.index_time == rows.discharge_time] = 0  # nothing is left of the stay
         return self.validation.judge(risk) if risk.notna().all() else None
 
+    @cached_property
+    def sample(self) -> Sample:
+        return Sample.of(self.outputs, self.rows)
+
+    @cached_property
+    def effects(self) -> dict[str, Effects]:
+        """What each stored model learned, by its name."""
+        return {m.name: Effects(m.stored, self.sample, m.fit.rare_variables) for m in self.models if m.stored}
+
+    @cached_property
+    def curated(self) -> pd.DataFrame:
+        """Whether each stay had each curated risk factor at its first prediction."""
+        return self.feature_values("curated:", self.stays).notna()
+
     def feature_values(self, prefix: str, rows: pd.DataFrame) -> pd.DataFrame:
-        """A column for each feature whose name so begins, in the order of `rows`. Absent is NaN."""
-        query = "FROM read_parquet($path) WHERE starts_with(feature, $prefix)"
-        long = self.db.execute(query, {"path": str(self.outputs.features), "prefix": prefix}).df()
-        wide = long.pivot(index=KEY, columns="feature", values="value")
-        return wide.reindex(pd.MultiIndex.from_frame(rows[KEY])).reset_index(drop=True)
+        """Return a column for each feature whose name so begins, in the order of `rows`. An absent value is NaN."""
+        self.db.register("wanted_rows", rows[KEY].assign(position=range(len(rows))))
+        long = self.db.execute(FEATURE_VALUES, {"path": str(self.outputs.features), "prefix": prefix}).df()
+        return long.pivot(index="position", columns="feature", values="value").reindex(range(len(rows)))
 
     def _judge_models(self, predictions: pd.DataFrame) -> list[JudgedModel]:
         best_first = sorted(self.training.models, key=lambda name: name != self.training.best)

@@ -13,12 +13,12 @@ from wardrisk.report.page import write_page
 from wardrisk.report.results import StudyResults
 from wardrisk.report.sections import (
     alerts,
-    availability,
     calibration,
     daily,
     discrimination,
     flow,
     in_brief,
+    learned,
     network,
     published,
     quality,
@@ -29,6 +29,7 @@ from wardrisk.report.sections import (
     tripod,
     tuning,
     variables,
+    workload,
 )
 from wardrisk.settings.settings import Settings
 from wardrisk.sources.schema import open_tables
@@ -70,7 +71,9 @@ def _write_edition(results: StudyResults, page: Path, figures: Path) -> None:
 def _sections(results: StudyResults) -> list[Section]:
     enough, rule = results.enough_cases, [] if is_exact() else [MASKING_RULE]
     return [
-        Section("summary", "In brief", [*in_brief.blocks(results), *variables.blocks(results)]),
+        Section("summary", "In brief", in_brief.blocks(results)),
+        Section("workload", "Workload", workload.blocks(results) if enough else []),
+        Section("learned", "What it learned", learned.blocks(results)),
         Section("patients", "Patients", [*rule, *flow.blocks(results), *table_one.blocks(results)]),
         Section("discrimination", "Discrimination", discrimination.blocks(results) if enough else []),
         Section("daily", "The daily lists", daily.blocks(results) if enough else []),
@@ -78,12 +81,13 @@ def _sections(results: StudyResults) -> list[Section]:
         Section("alerts", "Alerts", [*alerts.blocks(results), *timing.blocks(results)] if enough else []),
         Section("subgroups", "Subgroups", subgroups.blocks(results) if enough else []),
         Section("models", "Models", [*tuning.blocks(results), *network.blocks(results)]),
+        Section("variables", "Variables", variables.blocks(results)),
         grid_section(results.outputs, results.settings),
         Section("published", "Beside the paper", published.blocks(results) if enough else []),
         Section(
             "quality",
             "Data quality",
-            [*quality.blocks(results), *availability.blocks(results), *readings.blocks(results)],
+            [*quality.blocks(results), *readings.blocks(results)],
         ),
         Section("tripod", "TRIPOD+AI", tripod.blocks(results)),
     ]

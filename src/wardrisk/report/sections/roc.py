@@ -60,7 +60,7 @@ def roc_charts(results: StudyResults, name: str, title: str, among: np.ndarray, 
     def draw_close_up(ax: Axes) -> None:
         draw_whole(ax)
         ax.set_xlim(*CLOSE_UP)
-        ax.legend(loc="lower right", ncols=2, columnspacing=0.8, fontsize=8)
+        ax.legend(loc="lower right", ncols=2, columnspacing=0.8, fontsize=8.5)
 
     note = (
         "The nearer a curve is to the top left, the better. Bands are 95% intervals. A curve leaves out its ends, "

@@ -78,9 +78,9 @@ def _flags(results: StudyResults) -> Iterator[tuple[str, np.ndarray]]:
     diabetic = results.db.sql(DIABETIC).df().admission_id
     yield "Diabetes, coded at discharge", results.stays.admission_id.isin(diabetic).to_numpy()
     if "curated" in results.study.features:
-        for name, values in results.feature_values("curated:", results.stays).items():
+        for name, values in results.curated.items():
             if name not in REPEATS:
-                yield describe(name), values.notna().to_numpy()
+                yield describe(name), values.to_numpy()
 
 
 def _measurements(results: StudyResults, y: np.ndarray) -> list[list[str]]:

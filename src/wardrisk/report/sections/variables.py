@@ -1,47 +1,88 @@
-"""The variables that move the chosen model's risks the most, in words."""
+"""The variables that the models could use: their groups, when each becomes known, and what went unused."""
 
-import numpy as np
+from functools import cache
 
-from wardrisk.features.groups import describe
-from wardrisk.features.long_form import read_features
-from wardrisk.features.variables import States
+from wardrisk.evaluation.masking import FEW, HIDDEN_RATE, count, is_hidden, share
+from wardrisk.features.groups import all_groups, describe
+from wardrisk.features.groups.curated import DRUG_LISTS, FACTORS
 from wardrisk.report.blocks import Block, Table
-from wardrisk.report.formats import decimal
+from wardrisk.report.formats import MODEL_LABELLED, UNDEFINED, decimal, sentence_case
 from wardrisk.report.results import StudyResults
-from wardrisk.training.risk_model import RiskModel
+from wardrisk.settings.duration import duration
+from wardrisk.sources.schema import COLUMNS
 
-RAISING, LOWERING = 10, 5
-SAMPLE = 3000  # validation rows over which a network's effects are averaged
+# A record that has only a date counts from the end of that day, so its assumed delay is a day longer.
+DELAYS = """
+    WITH delays AS (
+        SELECT epoch(known_at - {time}) AS seconds, (known_at <= index_time) IS NOT TRUE AS is_late
+        FROM first_rows JOIN {table} USING (admission_id) WHERE $whole_stay OR {time} <= index_time
+    )
+    SELECT count(*), count(*) FILTER (is_late), median(seconds) / 3600,
+           avg((abs(seconds - $assumed) <= 1 OR abs(seconds - $assumed - 86400) <= 1)::INTEGER) > 0.5
+    FROM delays
+"""
 
 
 def blocks(results: StudyResults) -> list[Block]:
-    best, model = results.best, results.best.stored
-    if not model:
-        return []
-    effects, how = _mean_parts(results, model), "against a typical patient, averaged over stays"
-    effects *= [v.name not in best.fit.rare_variables for v in model.variables for _ in v.levels]
-    levels = [(v.name, "" if v.edges is None else f": {level}") for v in model.variables for level in v.levels]
-    order = np.argsort(-effects, kind="stable")
-    raising, lowering = order[effects[order] > 0][:RAISING], order[effects[order] < 0][::-1][:LOWERING]
+    return [_groups(results), *_curated(results), *_unused(results)]
+
+
+def _groups(results: StudyResults) -> Table:
+    results.db.register("first_rows", results.stays[["admission_id", "index_time", "discharge_time"]])
+    delays = cache(lambda table, whole_stay: _delay_and_late_share(results, table, whole_stay))
     rows = []
-    for heading, chosen in (("Raise the risk", raising), ("Lower the risk", lowering)):
-        rows += [[heading]] if len(chosen) else []
-        rows += [
-            [describe(levels[n][0]) + levels[n][1], f"×\N{NO-BREAK SPACE}{decimal(np.exp(effects[n]), 2)}"]
-            for n in chosen
-        ]
+    for found in results.features.groups:
+        group, delay, late = all_groups()[found.id], "", ""
+        tables = [table for table in group.tables if "known_at" in COLUMNS[table]]
+        if len(tables) == 1 and found.variables:
+            reads_other_stays = bool(group.look_back)
+            delay, late = delays(tables[0], group.retrospective or reads_other_stays)
+            late = "" if reads_other_stays else late
+        known = group.known if found.variables or not found.left_out else f"left out: {found.left_out}"
+        rows.append([sentence_case(group.title), known, f"{found.variables:,}", delay, late])
     note = (
-        f"Each multiplies the odds of the outcome by this much, {how}. Related variables share their weight, and none "
-        "is shown to be a cause."
+        "The delay runs from an event (for a code, from discharge) to its being known. It is marked as assumed where "
+        "most records have no result time, and take their delay from source.delays. The last column is the share of "
+        "the records before a stay's first prediction that were not yet known then, and so were not used."
     )
-    title = f"The strongest variables of {best.name}"
-    return [Table("strongest_variables", title, ["Variable", "Odds"], rows, note)] if rows else []
+    if results.study.retrospective:
+        note += " For a retrospective group it is the share of the whole stay's records, which this study may use."
+    columns = ["Feature group", "Becomes known", "Variables", "Median delay", "Not yet known"]
+    return Table("availability", "The groups of variables, and when each becomes known", columns, rows, note, 2)
 
 
-def _mean_parts(results: StudyResults, model: RiskModel) -> np.ndarray:
-    """For each level of each variable, the mean change in log odds among the rows that have it."""
-    rows = results.validation.rows
-    features = read_features(results.outputs.features, rows.iloc[:: -(-len(rows) // SAMPLE)])
-    has = States.of(features, model.variables).indicators().toarray()
-    variable = np.repeat(np.arange(len(model.variables)), [len(v.levels) for v in model.variables])
-    return (model.parts(features).toarray()[:, variable] * has).sum(axis=0) / has.sum(axis=0).clip(min=1)
+def _delay_and_late_share(results: StudyResults, table: str, whole_stay: bool) -> tuple[str, str]:
+    is_dated = "time" in COLUMNS[table]
+    assumed = duration(getattr(results.settings.source.delays, table if is_dated else "coding"))
+    query = DELAYS.format(table=table, time="time" if is_dated else "discharge_time")
+    parameters = {"whole_stay": whole_stay, "assumed": assumed.total_seconds()}
+    records, late, hours, is_assumed = results.db.execute(query, parameters).fetchall()[0]
+    if hours is None or is_hidden(records):
+        return (UNDEFINED, UNDEFINED) if hours is None else (HIDDEN_RATE, HIDDEN_RATE)
+    return f"{decimal(hours, 1)} h" + " (assumed)" * is_assumed, share(late, records, 2)
+
+
+def _curated(results: StudyResults) -> list[Block]:
+    if "curated" not in results.study.features:
+        return []
+    found, rows = results.curated, []
+    for factor in FACTORS | DRUG_LISTS:
+        name = f"curated:{factor}"
+        stays = found[name].sum() if name in found else 0
+        rows.append([factor, describe(name), count(stays), share(stays, len(found))])
+    note = (
+        "These are the known risk factors of Wiens et al., under their names, as they stood at a stay's first "
+        f"prediction. The groups above are the rest of that table. {MODEL_LABELLED}"
+    )
+    columns = ["Variable", "Description", "Stays", "Share"]
+    return [Table("curated_variables", "The curated variables (the paper's Table 2)", columns, rows, note, 2)]
+
+
+def _unused(results: StudyResults) -> list[Block]:
+    rows = []
+    for found in results.features.unused:
+        unnamed = [f"{found.unnamed:,} not named"] if found.unnamed else []
+        rows.append([sentence_case(all_groups()[found.group].title), found.reason, "; ".join(found.names + unnamed)])
+    note = f"No model could use these as numbers. A measurement of {FEW} patients or fewer is not named."
+    columns = ["Group", "Unused because", "Measurements"]
+    return [Table("unused_measurements", "Measurements that went unused", columns, rows, note, 3)] if rows else []
