@@ -76,7 +76,7 @@ def write_tables(
         if given is None:
             source_files(source)
             copy = fresh_copy(source, Path(scratch, "database"), tables, patients_since)
-            extract = _read(Opener(db, Path(scratch), options.encoding, live), copy)
+            extract = _read(Opener(db, Path(scratch), getattr(copy, "encoding", "utf-8"), live), copy)
         else:
             extract = _in_memory(db, given)
         times = TimeReader(db, options.date_order, options.timezone, live)

@@ -1,6 +1,7 @@
 """Streams what a source needs of a database into a folder of CSV files."""
 
 import csv
+import re
 from collections.abc import Iterable
 from contextlib import closing
 from datetime import datetime
@@ -78,9 +79,8 @@ def _by_table(names: Iterable[tuple[str | None, str]], layout: Layout) -> dict[s
 
 def _name_unread_parts(names: list[str], layout: Layout) -> None:
     """A database keeps partitions and backups under such names, so they are not taken for more rows of the table."""
-    beginnings = tuple(f"{table}_" for table in layout.columns)
-    known = set(map(plain, layout.columns))
-    if parts := [name for name in names if name.lower().startswith(beginnings) and plain(name) not in known]:
+    part = re.compile(rf"({'|'.join(layout.columns)})[_-].*\d", re.IGNORECASE)
+    if parts := [name for name in names if part.match(name)]:
         console.print(f"Not read: {', '.join(parts[:20])}. If these hold more rows of a table, join them in a view.")
 
 
