@@ -92,15 +92,12 @@ class Store:
             raise
         self.client.set_terminated(run_id)
 
-    def log_series(self, run_id: str, key: str, values: list[float]) -> None:
-        """Log a metric at steps 1, 2 and so on, which MLflow draws as a line."""
-        now = int(time.time() * 1000)
-        self.client.log_batch(run_id, [Metric(key, value, now, step) for step, value in enumerate(values, 1)])
-
     @cached_property
     def _origin(self) -> dict[str, str]:
         """The git commit, and the name of the DVC experiment if this is one."""
-        tags = {"dvc.experiment": name} if (name := os.environ.get("DVC_EXP_NAME")) else {}
+        tags = {"mlflow.source.name": "wardrisk", "mlflow.source.type": "LOCAL"}
+        if name := os.environ.get("DVC_EXP_NAME"):
+            tags["dvc.experiment"] = name
         with suppress(NotGitRepository, KeyError), Repo.discover(".") as repository:  # a new one has no commit
             tags["mlflow.source.git.commit"] = repository.head().decode()
         return tags

@@ -5,17 +5,15 @@ from html import escape
 from math import log10
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from wardrisk.files import read_json, read_typed
 from wardrisk.outputs import Outputs
 from wardrisk.settings.model import Recipe
 from wardrisk.settings.settings import Settings
+from wardrisk.tracking.charts import log_curves, show_figures, show_trials, validation_figures
 from wardrisk.tracking.lineage import Lineage, dotted
 from wardrisk.tracking.store import Store
 from wardrisk.training.summary import Training, Trial, best_parameters
-
-VALIDATION_CHARTS = ("roc", "calibration")
 
 
 def log_tuning(store: Store, outputs: Outputs, settings: Settings, lineage: Lineage) -> None:
@@ -27,14 +25,15 @@ def log_tuning(store: Store, outputs: Outputs, settings: Settings, lineage: Line
         metrics = next(trial.metrics for trial in trials if trial.parameters == best)
         with store.run(f"tune {name}", "tuning", lineage, _parameters(name, recipe, best), metrics, tags) as parent:
             store.client.log_dict(parent, {"trials": [asdict(trial) for trial in trials]}, "trials.json")
-            store.log_series(parent, "trial_cv_log_loss", [trial.metrics["cv_log_loss"] for trial in trials])
+            losses = {}
             for trial in trials:
                 label = " ".join([name, *(f"{key}={value:.3g}" for key, value in trial.parameters.items())])
                 logs = {f"log10_{key}": round(log10(value), 3) for key, value in trial.parameters.items()}
                 parameters = _parameters(name, recipe, trial.parameters | logs)  # the UI's charts have no log scale
                 chosen = tags | {"chosen": str(trial.parameters == best).lower()}
-                with store.run(label, "trial", lineage, parameters, trial.metrics, chosen, parent):
-                    pass
+                with store.run(label, "trial", lineage, parameters, trial.metrics, chosen, parent) as run_id:
+                    losses[run_id] = trial.metrics["cv_log_loss"]
+            show_trials(store, parent, losses)
 
 
 def log_models(store: Store, outputs: Outputs, settings: Settings, lineage: Lineage) -> None:
@@ -46,7 +45,7 @@ def log_models(store: Store, outputs: Outputs, settings: Settings, lineage: Line
 
         summary = read_typed(outputs.training, Training).models[name]
         parameters = _parameters(name, settings.models[name], summary.parameters)
-        tags = {"model": name, "stored": str(summary.stored).lower(), "mlflow.note.content": summary.title}
+        tags = {"model": name, "stored": str(summary.stored).lower(), "mlflow.note.content": escape(summary.title)}
         with store.run(name, "model", lineage, parameters, metrics[name], tags) as run_id:
             if summary.stored:
                 log_model(store, run_id, StoredModel.of(outputs, settings, name, lineage.hashes, lineage.code_version))
@@ -55,34 +54,23 @@ def log_models(store: Store, outputs: Outputs, settings: Settings, lineage: Line
 
 
 def log_report(store: Store, outputs: Outputs, settings: Settings, lineage: Lineage) -> None:
-    if not store.finished("report", lineage.fingerprint):
-        aurocs = {f"{name}.auroc": found["auroc"] for name, found in read_json(outputs.metrics).items()}
-        with store.run("report", "report", lineage, metrics=aurocs) as run_id:
-            log_page(store, run_id, outputs.report, outputs.figures)
-            for run in store.finished("model", lineage.earlier["train"]).values():
-                title = settings.models[run.data.tags["model"]].title
-                _show_charts(store, run.info.run_id, title, run_id, _validation_charts(outputs.figures))
-            for run in store.finished("tuning", lineage.earlier["tune"]).values():
-                charts = sorted(outputs.figures.glob(f"tuning_{run.data.tags['model']}.svg"))
-                _show_charts(store, run.info.run_id, "Each trial is a run under this one.", run_id, charts)
+    if store.finished("report", lineage.fingerprint):
+        return
+    aurocs = {f"{name}.auroc": found["auroc"] for name, found in read_json(outputs.metrics).items()}
+    with store.run("report", "report", lineage, metrics=aurocs) as run_id:
+        log_page(store, run_id, outputs.report, outputs.figures)
+        for run in store.finished("model", lineage.earlier["train"]).values():
+            log_curves(store, run, outputs.plots)
+            show_figures(store, run, run_id, validation_figures(outputs.figures))
+        for run in store.finished("tuning", lineage.earlier["tune"]).values():
+            show_figures(store, run, run_id, sorted(outputs.figures.glob(f"tuning_{run.data.tags['model']}.svg")))
 
 
 def log_page(store: Store, run_id: str, page: Path, figures: Path) -> None:
     store.client.log_artifact(run_id, str(page))
     store.client.log_artifacts(run_id, str(figures), "figures")
-    charts = _validation_charts(figures) + sorted(figures.glob("tuning_*.svg"))
-    _show_charts(store, run_id, f"The whole report is {page.name}, under Artifacts.", run_id, charts)
-
-
-def _validation_charts(figures: Path) -> list[Path]:
-    return [path for name in VALIDATION_CHARTS if (path := figures / f"{name}.svg").exists()]
-
-
-def _show_charts(store: Store, run_id: str, words: str, holder: str, charts: list[Path]) -> None:
-    """Show charts from the artifacts of the run `holder` in a run's description, with which its page begins."""
-    address = f"get-artifact?run_uuid={holder}&path=figures"
-    images = [f'<img src="{address}/{quote(chart.name)}" alt="{escape(chart.stem)}" width="400">' for chart in charts]
-    store.client.set_tag(run_id, "mlflow.note.content", f"{' '.join(images)}\n\n{escape(words)}")
+    shown = validation_figures(figures) + sorted(figures.glob("tuning_*.svg"))
+    show_figures(store, store.client.get_run(run_id), run_id, shown)
 
 
 def _parameters(name: str, recipe: Recipe, tuned: dict[str, float]) -> dict[str, Any]:
