@@ -1,6 +1,6 @@
 """The workspace's DVC repository. This is the only module that imports DVC.
 
-Two functions go beyond DVC's public calls, and tests/pipeline/test_dvc_repo.py fails if an upgrade breaks either:
+Two functions go beyond DVC's public calls, and tests/pipeline/test_runner.py fails if an upgrade breaks either:
 `reproduce_here`, because DVC starts a new process for every stage, and `cached_file`, because it fetches only by path.
 """
 

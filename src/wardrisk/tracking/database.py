@@ -1,7 +1,7 @@
 """Finds the MLflow database: the one that MLFLOW_TRACKING_URI names, or SQLite in the workspace.
 
 This is the only module that goes beyond MLflow's public calls: it reads and updates the tables of the workspace's own
-database. tests/tracking/test_database.py fails if an upgrade of MLflow changes them.
+database. tests/tracking/test_registry.py fails if an upgrade of MLflow changes them.
 """
 
 import os

@@ -31,7 +31,10 @@ class Store:
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")  # MLflow's own 7 take four minutes to give up
         self.uri, self._artifacts = tracking_uri(folder)
         self.study = study
+        named = os.environ.get("MLFLOW_TRACKING_URI")
         mlflow.set_tracking_uri(self.uri)  # `runs:/` and `models:/` addresses are resolved through the global one
+        if not named:  # that call exports it, and a notebook's next workspace would then log to this one
+            os.environ.pop("MLFLOW_TRACKING_URI", None)
         self.client = mlflow.MlflowClient(self.uri)
         self._workspace = hashlib.sha256(f"{platform.node()}:{folder.resolve()}".encode()).hexdigest()[:12]
 

@@ -1,0 +1,124 @@
+"""Logged models, versions and promotion, against a real MLflow database."""
+
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from wardrisk.commands import promote
+from wardrisk.errors import Refused
+from wardrisk.outputs import Outputs
+from wardrisk.pipeline.dependencies import described
+from wardrisk.tracking.database import holds_runs
+from wardrisk.tracking.lineage import Lineage
+from wardrisk.tracking.logged_models import log_model
+from wardrisk.tracking.registry import Registry
+from wardrisk.tracking.servers import address_of_runs
+
+
+@pytest.fixture(scope="module")
+def logged(trained, stored, tmp_path_factory):
+    """A store with a good model, one that ranks patients backwards, and others made from those two."""
+    outputs = Outputs("cdiff", tmp_path_factory.mktemp("logged"))
+    registry, good = Registry(outputs), stored("cdiff", "emr")
+    backwards = replace(good, model=replace(good.model, calibration=(-6.0, -0.3)))
+    runs = {}
+    for name, model, original in [
+        ("good", good, None),
+        ("backwards", backwards, None),
+        ("real", replace(good, facts=replace(good.facts, synthetic=False)), None),
+        ("good adjusted", good, "good"),
+        ("backwards adjusted", backwards, "backwards"),
+    ]:
+        lineage = Lineage(name, described(trained("cdiff")[1]), "test", {}, model.facts.synthetic)
+        tags = {"stored": "true"} | ({"of_run": runs[original]} if original else {})
+        with registry.store.run(name, "model", lineage, metrics={"auroc": 0.8, "cv_auroc": 0.7}, tags=tags) as run:
+            log_model(registry.store, run, model)
+        runs[name] = run
+    promote.promote(outputs, promote.Options(run=runs["good"]))
+    return outputs, runs
+
+
+@pytest.fixture
+def runs(logged):
+    return logged[1]
+
+
+@pytest.fixture
+def outputs(logged, trained, tmp_path, monkeypatch):
+    """A copy of that store, beside the study's data."""
+    copy = Outputs("cdiff", tmp_path)
+    shutil.copytree(logged[0].store, copy.store)
+    shutil.copytree(trained("cdiff")[0].tables.parent, copy.tables.parent)
+    monkeypatch.setattr(promote, "data_hashes", lambda _: {"split": "its own"})
+    return copy
+
+
+def register_as_the_ui_does(outputs, run):
+    client = Registry(outputs).client
+    model_id = client.get_run(run).outputs.model_outputs[0].model_id
+    return int(client.create_model_version("cdiff", f"models:/{model_id}", model_id=model_id).version)
+
+
+def test_a_model_is_logged_with_its_metrics_on_their_data_sets(outputs, runs):
+    client = Registry(outputs).client
+    run = client.get_run(runs["good"])
+    model = client.get_logged_model(run.outputs.model_outputs[0].model_id)
+
+    assert {metric.key: metric.dataset_name for metric in model.metrics} == {
+        "auroc": "cdiff validation",
+        "cv_auroc": "cdiff training",
+    }
+    assert len(run.inputs.dataset_inputs) == 2
+    assert client.get_model_version_by_alias("cdiff", "champion").source == f"models:/{model.model_id}"
+
+
+@pytest.mark.parametrize("name", ["backwards", "backwards adjusted"])
+def test_a_clearly_worse_model_is_refused_even_when_it_is_named_by_its_version(name, outputs, runs):
+    version = register_as_the_ui_does(outputs, runs[name])
+
+    with pytest.raises(Refused, match="clearly worse"):
+        promote.promote(outputs, promote.Options(version=version))
+    assert Registry(outputs).champion().number == 1
+
+
+def test_an_adjustment_of_the_champion_passes_and_a_version_from_the_ui_gets_its_card(outputs, runs):
+    version = register_as_the_ui_does(outputs, runs["good adjusted"])
+
+    promote.promote(outputs, promote.Options(version=version))
+
+    champion = Registry(outputs).client.get_model_version_by_alias("cdiff", "champion")
+    assert (champion.version, champion.tags["model"]) == (2, "emr")
+    assert "## Limits" in champion.description
+    promote.promote(outputs, promote.Options(version=1))
+    assert Registry(outputs).champion().number == 1
+
+
+def test_a_rollback_never_puts_a_synthetic_model_over_a_real_one(outputs, runs):
+    promote.promote(outputs, promote.Options(run=runs["real"]))
+
+    with pytest.raises(Refused, match="synthetic"):
+        promote.promote(outputs, promote.Options(version=1))
+
+
+def test_a_copied_store_uses_its_own_artifacts(outputs, runs):
+    client, here = Registry(outputs).client, outputs.store.as_uri()
+    run = client.get_run(runs["good"])
+
+    assert run.info.artifact_uri.startswith(here)
+    assert client.get_logged_model(run.outputs.model_outputs[0].model_id).artifact_location.startswith(here)
+    assert client.get_model_version_download_uri("cdiff", "1").startswith(here)
+
+
+def test_the_database_is_read_as_mlflow_writes_it(outputs, runs):
+    registry = Registry(outputs)
+
+    assert f"/#/experiments/{registry.store.experiment}/runs?" in address_of_runs(outputs.store, "cdiff", 5000)
+    assert holds_runs(outputs.store, "cdiff", {("good", "good")})
+    assert not holds_runs(outputs.store, "cdiff", {("good", "another fingerprint")})
+    registry.client.update_run(runs["real"], status="RUNNING")
+    assert not holds_runs(outputs.store, "cdiff", {("good", "good")})
+    registry.store.mark_interrupted_runs()
+    assert holds_runs(outputs.store, "cdiff", {("good", "good")})
+    registry.client.delete_run(runs["good"])
+    assert not holds_runs(outputs.store, "cdiff", {("good", "good")})
