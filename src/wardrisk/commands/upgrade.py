@@ -105,6 +105,9 @@ def _suits_the_new_recipe(path: list[str]) -> bool:
     if path[1] not in REDESIGNED or part in (["title"], ["features"], ["calibrate"], ["carry_forward"]):
         return True
     with suppress(OSError, YAMLError, KeyError, TypeError):
-        old, new = (values_of(text)["estimator"] for text in (released_files()[file], Path(file).read_text()))
-        return part == ["estimator"] and old["_target_"] == new["_target_"]
+        old, new = (values_of(text) for text in (released_files()[file], Path(file).read_text()))
+        is_same_class = old["estimator"]["_target_"] == new["estimator"]["_target_"]
+        ranges = new["tune"] if isinstance(new["tune"], list) else [new["tune"] or {}]
+        is_tuned = path[-1] in [found.get("parameter") for found in ranges]  # tuning would overrule it
+        return part == ["estimator"] and is_same_class and not is_tuned
     return False
