@@ -31,7 +31,7 @@ def test_an_unchanged_hospital_is_quiet_and_each_case_counts_once(monitoring, tr
 
     assert monitoring.breaches == []
     assert monitoring.weeks.settled.tolist() == [True] * 18 + [False] * 2
-    assert cases.query("outcome_time < @settled.start.max() + @WEEK").admission_id.nunique() <= settled.cases.sum()
+    assert cases[cases.outcome_time < settled.start.max() + WEEK].admission_id.nunique() <= settled.cases.sum()
     assert settled.cases.sum() <= cases.admission_id.nunique() < len(cases)
     assert 0 <= monitoring.caught <= settled.cases.sum()
     assert settled.expected.sum() == pytest.approx(settled.cases.sum(), rel=0.6)

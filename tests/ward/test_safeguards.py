@@ -36,7 +36,7 @@ def file_in_order_of_patient_cut_short(extract, rng):
 
 
 def codes_stop(extract, rng):
-    left = extract.tables["admissions"].query("discharge_time > @AT - 90 * @DAY").admission_id
+    left = extract.tables["admissions"].query(f"discharge_time > '{AT - 90 * DAY}'").admission_id
     extract.drop("diagnoses", extract.tables["diagnoses"].admission_id.isin(left))
 
 
@@ -49,7 +49,7 @@ def half_the_rows_are_lost(extract, rng):
 
 
 def one_patients_vitals_stop(extract, rng):
-    stay = extract.in_hospital.query("age > 18 and start_time < @AT - 4 * @DAY").admission_id.iloc[0]
+    stay = extract.in_hospital.query(f"age > 18 and start_time < '{AT - 4 * DAY}'").admission_id.iloc[0]
     extract.drop("vitals", extract.rows_of("vitals", stay) & (extract.tables["vitals"].time > AT - 3 * DAY))
 
 

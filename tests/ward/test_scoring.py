@@ -67,7 +67,7 @@ def test_a_later_extract_gives_the_same_list(morning_list, daily, score):
 
 
 def test_a_patient_is_scored_while_the_test_is_pending_and_is_a_known_case_once_it_is_reported(daily, score, clean):
-    stay = clean.in_hospital.query("age > 18 and start_time < @AT - 3 * @DAY").iloc[0]
+    stay = clean.in_hospital.query(f"age > 18 and start_time < '{AT - 3 * DAY}'").iloc[0]
     test = stay[["admission_id", "patient_id"]].to_dict() | {"test": "C. difficile toxin PCR", "result": "Positive"}
     times = {"time": AT - timedelta(hours=30), "result_time": AT - timedelta(hours=3)}
     tested = clean.with_fault(lambda extract, _: extract.add("microbiology", test | times))

@@ -10,6 +10,7 @@ DAY = timedelta(days=1)
 STAYS = 25  # the most recently charted, which show how busy the hospital was
 STRAYS = 5  # as many stays as this may be dated after the rest
 LULL = timedelta(minutes=15)
+NEAR_A_ROUND = timedelta(minutes=45)
 
 # Orders can be dated ahead, and results come later than the charting, so neither says when an extract was pulled.
 LAST_CHARTED = f"""
@@ -41,5 +42,6 @@ def time_to_score(db: Connection, study: Study, now: datetime) -> datetime:
     if not found or not found[1] < now - found[0] <= DAY:
         return now
     end, pause = found
-    next_round = latest_round(study, min(end + pause, now))  # an extract pulled at a round ends just before it
+    # An extract that was pulled at a round ends a little before it.
+    next_round = latest_round(study, min(end + max(pause, NEAR_A_ROUND), now))
     return max(end, next_round or end)

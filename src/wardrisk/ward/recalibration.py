@@ -42,4 +42,5 @@ def recalibrated(stored: StoredModel, rows: Rows, facts: ModelMetadata) -> Store
         f"It was recalibrated on {count(here.stays)} other stays with {count(here.cases)} cases. Its figures here "
         f"are from {FOLDS}-fold cross-validation of that recalibration, not from later stays."
     )
-    return StoredModel(model, replace(facts, training=training, metrics=metrics, recalibrated=words), stored.vocabulary)
+    facts = replace(facts, training=training, metrics=metrics, recalibrated=words, threshold_basis=None)
+    return StoredModel(model, facts, stored.vocabulary)
