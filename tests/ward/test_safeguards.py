@@ -31,8 +31,9 @@ def flags_go_empty(extract, rng):
 
 
 def file_in_order_of_patient_cut_short(extract, rng):
-    rows = extract.tables["medications"]
-    extract.drop("medications", rows.patient_id > rows.patient_id[rows.time > AT - DAY].quantile(0.8, "lower"))
+    stays, patients = extract.tables["admissions"], sorted(extract.in_hospital.patient_id)
+    lost = stays.admission_id[stays.patient_id > patients[-20]]
+    extract.drop("medications", extract.tables["medications"].admission_id.isin(lost))
 
 
 def codes_stop(extract, rng):

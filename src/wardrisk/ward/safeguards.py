@@ -62,7 +62,8 @@ class Safeguards:
         self.look_back = max((group.look_back for group in stored.groups), default=timedelta(0))
         # These tables decide who is listed, where, and with what status, so they matter right up to `at`.
         self.for_status = {"admissions", "locations", *outcome_of(self.study).tables}
-        self.for_history = {table for group in stored.groups if group.look_back for table in group.tables}
+        history_groups = [group for group in stored.groups if group.look_back and not group.compares_patients]
+        self.for_history = {table for group in history_groups for table in group.tables}
         self.for_history |= {"admissions"} if self.look_back else set()
         self.for_everyone = {table for group in stored.groups if group.compares_patients for table in group.tables}
         db.register(
@@ -83,9 +84,9 @@ class Safeguards:
         for fault in faults:
             is_gap = any(fault is gap for gap in gaps)
             for admission, words in self._marks(fault, last_stays, shared=is_gap and fault.table in self.for_everyone):
-                warnings[admission].setdefault(words, fault.table)
+                warnings[admission].setdefault(fault.table, words)  # later faults often echo the first
         refusals = list(dict.fromkeys(fault.words for fault in faults if fault.refuses))
-        return Findings({admission: list(words) for admission, words in warnings.items()}, refusals)
+        return Findings({admission: list(own.values()) for admission, own in warnings.items()}, refusals)
 
     def _marks(self, fault: Fault, last_stays: pd.DataFrame, shared: bool) -> Iterator[tuple[str, str]]:
         """Yield each listed admission that a fault touches, with the words for its row."""
@@ -146,7 +147,7 @@ class Safeguards:
         faults = empty_columns(db, table, records, profile, self._columns_read(table))
         if table == "locations" and self._reads_icu_flags():
             faults += wrong_icu_flags(db, profile, self.census, decide_the_list=self.study.anchor == Anchor.icu)
-        if table != "admissions" and not has_gaps:  # a gap says the same, and says when
+        if table != "admissions":
             faults += stays_without_rows(db, table, records, profile)
         if table_feed(table).by_unit:
             faults += stays_gone_quiet(db, table, records, self.at)

@@ -27,7 +27,7 @@ class Fault:
 
 
 def day(time: datetime) -> str:
-    return f"{time:%a %d %b %H:%M}"
+    return f"{time:%Y-%m-%d %H:%M}"
 
 
 def odd_runs(is_odd: ArrayLike, chance: ArrayLike, under_fault: ArrayLike) -> list[slice]:

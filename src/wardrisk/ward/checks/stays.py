@@ -13,12 +13,13 @@ PROBLEMS = """
         SELECT NULL, patient_id, 'microbiology', 'A test result could not be read', time, false FROM unread_results
         UNION ALL
         SELECT admission_id, NULL, 'locations', 'No bed is recorded now, so the patient may have left', NULL, false
-        FROM locations GROUP BY admission_id HAVING max(coalesce(end_time, $at)) < $at - INTERVAL 4 HOUR
+        FROM locations SEMI JOIN census USING (admission_id)
+        GROUP BY admission_id HAVING max(coalesce(end_time, $at)) < $at - INTERVAL 4 HOUR
     )
     SELECT table_name, problem, admission_id, coalesce(time, '1900-01-01') AS time FROM problems
     WHERE admission_id IN (SELECT admission_id FROM admissions SEMI JOIN census USING (patient_id))
     UNION ALL
-    SELECT table_name, problem, census.admission_id, coalesce(time, '1900-01-01')
+    SELECT table_name, problem, census.admission_id, if(set_aside_stay OR time IS NULL, '1900-01-01', time)
     FROM problems JOIN census USING (patient_id)
     WHERE (problems.admission_id IS NULL OR set_aside_stay)
       AND (set_aside_stay OR coalesce(time, $at) >= admit_time - INTERVAL 365 DAY)
