@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -110,10 +110,19 @@ class States:
             if variable.edges is None:
                 columns[variable.name] = pd.Categorical.from_codes(levels, dtype=_NO_YES, validate=False)
             elif unmeasured_is_a_state:
-                columns[variable.name] = pd.Categorical.from_codes(levels, [NOT_MEASURED, *variable.levels])
+                columns[variable.name] = pd.Categorical.from_codes(
+                    levels, dtype=_categories(variable, (NOT_MEASURED,)), validate=False
+                )
             else:
-                columns[variable.name] = pd.Categorical.from_codes(levels - 1, variable.levels, validate=False)
+                columns[variable.name] = pd.Categorical.from_codes(
+                    levels - 1, dtype=_categories(variable, ()), validate=False
+                )
         return pd.DataFrame(columns, index=pd.RangeIndex(self.shape[0]), copy=False)
+
+
+@lru_cache(maxsize=4096)
+def _categories(variable: Variable, first: tuple[str, ...]) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype([*first, *variable.levels])
 
 
 def _are_numbers(variables: Sequence[Variable]) -> np.ndarray:
@@ -126,8 +135,9 @@ def quantile_edges(values: np.ndarray, bins: int) -> tuple[float, ...]:
     >>> quantile_edges(np.array([0, 0, 0, 0, 0, 0, 0, 1, 2, 3]), bins=2)
     (1.0,)
     """
-    distinct = np.unique(values)
-    above = np.arange(1, len(distinct))
-    if len(distinct) > bins:
-        above = np.searchsorted(distinct, np.quantile(values, np.arange(1, bins) / bins, method="lower"), "right")
-    return tuple(float(edge) for edge in distinct[np.unique(above.clip(max=len(distinct) - 1))])
+    values = np.sort(values)
+    above = np.flatnonzero(values[1:] != values[:-1]) + 1  # where each distinct value after the first begins
+    if len(above) >= bins:
+        quantiles = values[np.floor(np.arange(1, bins) / bins * (len(values) - 1)).astype(int)]
+        above = values.searchsorted(quantiles, "right").clip(max=len(values) - 1)
+    return tuple(sorted(set(values[above].astype(float).tolist())))

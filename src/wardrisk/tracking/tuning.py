@@ -1,6 +1,7 @@
 """Optuna's search for a model's parameters, in batches that are stored as they finish, so that a stopped search resumes."""
 
 import os
+import sqlite3
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
@@ -26,8 +27,8 @@ def open_storage(folder: Path) -> optuna.storages.RDBStorage:
     path = folder / "optuna.db"
     if not path.exists():
         with replacing(path) as scratch:
-            optuna.storages.RDBStorage(f"sqlite:///{scratch}").engine.dispose()
-    return optuna.storages.RDBStorage(f"sqlite:///{path}")
+            _sqlite_storage(scratch).engine.dispose()
+    return _sqlite_storage(path)
 
 
 def search(
@@ -66,8 +67,8 @@ def search(
 def spread_evenly(ranges: list[Range], n_trials: int) -> list[Parameters]:
     """Cut each range into equal steps on the log scale, and try the middle of each step once: a Latin hypercube.
 
-    >>> spread_evenly([Range("C", 1, 64), Range("depth", 1, 3, whole=True)], 3)  # doctest: +ELLIPSIS
-    [{'C': 2.0..., 'depth': 1}, {'C': ..., 'depth': 3}, {'C': ..., 'depth': 1}]
+    >>> spread_evenly([Range("variables", 5, 25), Range("depth", 2, 7, whole=True)], 3)
+    [{'variables': 6, 'depth': 2}, {'variables': 11, 'depth': 6}, {'variables': 19, 'depth': 3}]
     """
     trials: list[Parameters] = [{} for _ in range(n_trials)]
     for number, span in enumerate(ranges):
@@ -78,6 +79,17 @@ def spread_evenly(ranges: list[Range], n_trials: int) -> list[Parameters]:
         for trial, value in zip(trials, middles[order].tolist(), strict=True):
             trial[span.parameter] = round(value) if span.whole else value
     return trials
+
+
+def _sqlite_storage(path: Path) -> optuna.storages.RDBStorage:
+    """Waiting for the disk after each write would take as long as a small search. A killed process loses nothing."""
+
+    def connect() -> sqlite3.Connection:
+        connection = sqlite3.connect(path, check_same_thread=False)
+        connection.execute("PRAGMA synchronous = OFF")
+        return connection
+
+    return optuna.storages.RDBStorage(f"sqlite:///{path}", engine_kwargs={"creator": connect})
 
 
 def _distribution(span: Range) -> optuna.distributions.BaseDistribution:

@@ -1,7 +1,8 @@
 """What a kind of model must say about itself. An instance is one fitted model, as data."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -25,18 +26,22 @@ class Inputs:
     weights: np.ndarray | None = None
 
     def fit(self, estimator: Any, **options: Any) -> Any:
-        """Fit an estimator, and blame the model's file for a parameter or an input that it refuses."""
         from sklearn.utils.validation import has_fit_parameter
 
         if self.weights is not None and has_fit_parameter(estimator, "sample_weight"):
             options["sample_weight"] = self.weights
-        try:
+        with blaming_the_settings(estimator):
             return estimator.fit(self.X, self.y, **options)
-        except (TypeError, ValueError) as error:
-            cause = str(error).partition("Stack trace")[0].strip()
-            raise InputError(
-                f"{type(estimator).__name__} cannot be fitted: {cause} Check the model's settings."
-            ) from error
+
+
+@contextmanager
+def blaming_the_settings(estimator: Any) -> Iterator[None]:
+    """Turn an estimator's refusal of a parameter or of its input into a message about the model's file."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        cause = str(error).partition("Stack trace")[0].strip()
+        raise InputError(f"{type(estimator).__name__} cannot be fitted: {cause} Check the model's settings.") from error
 
 
 class ModelKind(ABC):

@@ -4,6 +4,7 @@ A variable with r states is coded 0 to r − 1, and r stands for a value that is
 """
 
 from collections.abc import Sequence
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,8 @@ from wardrisk.models.network.compiled import kernel
 from wardrisk.models.network.limits import MAX_COLUMNS, MAX_STATES, require_at_most
 
 State = bool | int | float | str
+MOST_NUMERIC_STATES = 24  # a column with more is continuous, unless they are whole numbers that recur as codes do
+LEAST_ROWS_A_STATE = 10
 _NARROW = 256  # whole numbers below this are their own codes, which spares hashing them
 
 
@@ -46,6 +49,7 @@ def encode_training(X: pd.DataFrame, y: pd.Series) -> Dataset:
         seen = np.zeros(len(labels) + 1, np.int16)
         _mark(positions, seen)
         kept = [position for position, occurs in enumerate(seen.tolist()[1:]) if occurs]
+        _refuse_continuous(name, [labels[position] for position in kept], len(y))
         require_at_most(MAX_STATES, len(kept), f"states in the column {name!r}", "Bin or group its values.")
         # A column that is missing throughout still needs a state, to be a node.
         states.append(tuple(_plain(labels[position], name) for position in kept) or ("unobserved",))
@@ -70,6 +74,17 @@ def encode_evidence(X: pd.DataFrame, names: Sequence[str], states: Sequence[Sequ
         lookup = [code_of.get(label, code_of.get(str(label), len(known))) for label in labels]
         _translate(positions, np.array([len(known), *lookup], np.int16), out)
     return codes
+
+
+def _refuse_continuous(name: str, states: list[Any], n_rows: int) -> None:
+    """With a state for nearly every row, a network can learn nothing from a column, and would predict a constant."""
+    if len(states) > MOST_NUMERIC_STATES and isinstance(states[0], Real):
+        whole = all(isinstance(state, Integral) for state in states)
+        if not whole or len(states) > n_rows / LEAST_ROWS_A_STATE:
+            raise InputError(
+                f"The column {name!r} holds continuous values ({len(states):,} different numbers), and a network needs "
+                "a few states. Bin it first, with pandas.qcut or scikit-learn's KBinsDiscretizer."
+            )
 
 
 def _column_names(X: pd.DataFrame) -> list[str]:

@@ -5,19 +5,20 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from wardrisk.errors import InputError
+from wardrisk.evaluation.metrics import log_losses
 from wardrisk.features.variables import States, Variable
 from wardrisk.models import trees
-from wardrisk.training.kind import Inputs, ModelKind
+from wardrisk.training.kind import Inputs, ModelKind, blaming_the_settings
 from wardrisk.training.summary import Parameters
 
 if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
 
 ROUNDS_A_STAGE = 10
-PATIENCE = 30  # rounds without a better loss on a fold's unseen rows, after which its fit stops
+PATIENCE = 3  # stages without a better loss on a fold's unseen rows, after which its fit stops
 TREES_A_ROUND = 3  # in the final fit, whose trees are averaged to lower the noise of their random samples
 ROWS_AT_ONCE = 10_000
 
@@ -37,7 +38,13 @@ class BoostedTrees(ModelKind):
         """While tuning, `n_estimators` is only a limit. Once tuning has chosen it, it is among the parameters."""
         if not all(candidates) or any("n_estimators" in candidate for candidate in candidates):
             return super().try_candidates(estimator, candidates, seen, unseen)
-        return [_scores_by_stage(estimator, candidate, seen, unseen) for candidate in candidates]
+        from sklearn.base import clone
+        from xgboost import DMatrix
+
+        matrices = [DMatrix(rows.X, rows.y, weight=rows.weights, nthread=1) for rows in (seen, unseen)]
+        estimators = (clone(estimator).set_params(**candidate) for candidate in candidates)
+        with blaming_the_settings(estimator):
+            return [_scores_by_stage(candidate, *matrices) for candidate in estimators]
 
     @classmethod
     def parameters_of_stage(cls, stage: int) -> Parameters:
@@ -54,9 +61,10 @@ class BoostedTrees(ModelKind):
         if estimator.objective != "binary:logistic" or estimator.booster not in (None, "gbtree"):
             raise InputError("Boosted trees need XGBoost's default objective and booster. Remove those two settings.")
         fitted = trees.from_xgboost(estimator.get_booster())
+        intercept = float(logit(float(estimator.intercept_[0])))
         splits = fitted.column != trees.LEAF
         used, fitted.column[splits] = np.unique(fitted.column[splits], return_inverse=True)
-        return cls(_intercept(estimator), fitted), [pipeline["encode"].variables_[column] for column in used]
+        return cls(intercept, fitted), [pipeline["encode"].variables_[column] for column in used]
 
     @classmethod
     def from_dict(cls, content: Mapping[str, Any]) -> Self:
@@ -74,20 +82,18 @@ class BoostedTrees(ModelKind):
         return trees.shapley_values(self.trees, states.dense(), typical.dense()[0])
 
 
-def _scores_by_stage(estimator: Any, candidate: Parameters, seen: Inputs, unseen: Inputs) -> np.ndarray:
-    from sklearn.base import clone
+def _scores_by_stage(estimator: Any, seen: Any, unseen: Any) -> np.ndarray:
+    """Boost until the unseen rows stop gaining. XGBoost's own early stopping takes three times as long."""
+    from xgboost import Booster
 
-    model = clone(estimator).set_params(**candidate, early_stopping_rounds=PATIENCE)
-    weights = None if unseen.weights is None else [unseen.weights]
-    seen.fit(model, eval_set=[(unseen.X, unseen.y)], sample_weight_eval_set=weights, verbose=False)
-    booster = model.get_booster()
-    n_rounds = booster.num_boosted_rounds()
-    leaves = model.apply(unseen.X, iteration_range=(0, n_rounds)).reshape(len(unseen.y), -1).astype(int)
-    fitted = trees.from_xgboost(booster)
-    by_round = fitted.value[fitted.roots + leaves].reshape(len(leaves), n_rounds, -1).sum(axis=2, dtype=float)
-    stages = np.arange(min(ROUNDS_A_STAGE, n_rounds) - 1, n_rounds, ROUNDS_A_STAGE)
-    return expit(_intercept(model) + by_round.cumsum(axis=1)[:, stages].T)
-
-
-def _intercept(estimator: Any) -> float:
-    return float(logit(float(estimator.intercept_[0])))
+    booster = Booster(estimator.get_xgb_params(), [seen, unseen])
+    y, weights = unseen.get_label(), unseen.get_weight() if len(unseen.get_weight()) else None
+    scores, losses = [], []
+    for stage in range(max(estimator.get_num_boosting_rounds() // ROUNDS_A_STAGE, 1)):
+        for round_number in range(stage * ROUNDS_A_STAGE, (stage + 1) * ROUNDS_A_STAGE):
+            booster.update(seen, round_number)
+        scores.append(booster.predict(unseen).astype(float))
+        losses.append(np.average(log_losses(y, scores[-1]), weights=weights))
+        if stage - np.argmin(losses) >= PATIENCE:
+            break
+    return np.array(scores)
