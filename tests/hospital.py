@@ -25,6 +25,7 @@ from wardrisk.vocabulary.vocabulary import Vocabulary
 from wardrisk.ward.records import rewind
 
 CONF = Path(__file__).parents[1] / "conf"
+EVERY_KIND = ("pressure_ulcer", "study.models=[braden,logistic,network,gradient_boosting]")
 vocabulary = cache(Vocabulary.load)
 
 
@@ -60,6 +61,9 @@ class Hospital:
 
     def lab(self, stay, name, flag, time, result_time=None):
         self._add("labs", stay, name=name, flag=flag, time=time, result_time=result_time)
+
+    def measure(self, stay, name, value, time, units=None, table="labs", **others):
+        self._add(table, stay, name=name, value=value, time=time, units=units, **others)
 
     def give(self, stay, name, time, route=None):
         self._add("medications", stay, name=name, time=time, route=route)

@@ -8,14 +8,14 @@ import pytest
 from tests.hospital import opened, study_named
 from wardrisk.cohort.eligibility import add_index_rows, add_stays
 from wardrisk.database import literal
-from wardrisk.features.extract import extract_features
-from wardrisk.features.groups import QUERIES
+from wardrisk.features.extract import Extraction
+from wardrisk.features.groups import all_groups, group_of
 from wardrisk.settings.simulator import Simulator
 from wardrisk.simulator.hospital import simulate
 
 HOUR = pd.Timedelta(hours=1)
-PROSPECTIVE = [query for query in QUERIES if not query.retrospective]
-CHANGEABLE = ("name", "flag", "code", "unit", "stage", "result", "mobility", "sensory", "service", "age")
+PROSPECTIVE = [group for group in all_groups().values() if not group.retrospective]
+CHANGEABLE = ("name", "flag", "value", "code", "unit", "stage", "result", "mobility", "sensory", "service", "age")
 
 
 def features_at(tables, at, folder):
@@ -25,7 +25,7 @@ def features_at(tables, at, folder):
         now = f"{literal(at)}::TIMESTAMP"
         in_bed = f"admit_time <= {now} AND coalesce(discharge_time > {now}, true)"
         add_index_rows(db, f"SELECT admission_id, {now} AS index_time FROM stays WHERE {in_bed}")
-        matrix, _ = extract_features(db, PROSPECTIVE, provenance)
+        matrix = Extraction(db, study, PROSPECTIVE, provenance).matrix()
     return [matrix.row(row) for row in range(matrix.shape[0])]
 
 
@@ -70,11 +70,12 @@ def test_adding_changing_or_deleting_the_future_changes_no_feature(seed, tmp_pat
     simulated = simulate(Simulator(admissions=4000, days=60, seed=seed, outbreak_from="2024-01-01")).tables
     tables = {name: rows.to_pandas() for name, rows in simulated.items()}
     tables = {name: rows.astype(dict.fromkeys(rows.select_dtypes("category"), "str")) for name, rows in tables.items()}
+    tables["events"] = tables["labs"][["admission_id", "time", "value", "result_time"]][::9].assign(name="sofa")
     at = pd.Timestamp("2024-02-22") + int(rng.integers(24 * 60 * 6)) * pd.Timedelta(minutes=1)
 
     before = features_at(tables, at, tmp_path / "before")
     after = features_at(with_another_future(tables, at, rng), at, tmp_path / "after")
 
     assert before == after
-    assert len({name.split(":")[0] for row in before for name in row}) >= 18
+    assert {group_of(name, PROSPECTIVE) for name in set().union(*before)} == set(PROSPECTIVE)
     assert any(row["colonization_pressure:hospital"] for row in before)

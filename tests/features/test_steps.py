@@ -2,10 +2,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.special import expit
+from sklearn.pipeline import make_pipeline
 
+from wardrisk.features.curves import CurveEncoder
+from wardrisk.features.forward_selection import ForwardSelection
+from wardrisk.features.long_form import read_features, write_features
 from wardrisk.features.matrix import FeatureMatrix
 from wardrisk.features.steps import Discretizer, Encoder, MinShare, Screening
 from wardrisk.features.variables import States, Variable
+from wardrisk.models.logistic import L2LogisticRegression
 
 
 def matrix(dense, names):
@@ -36,7 +42,7 @@ def test_bins_are_the_training_rows_quantiles():
 
     fitted = Discretizer(bins=4).fit(training)
 
-    assert fitted.variables_ == [Variable("stay:day", (25, 50, 75))]
+    assert fitted.variables_ == [Variable("stay:day", (25, 50, 75), typical=50)]
     assert Encoder().fit_transform(
         fitted.transform(FeatureMatrix.from_rows([{"stay:day": 900}]))
     ).toarray().tolist() == [[0, 0, 0, 1]]
@@ -78,9 +84,9 @@ def test_the_long_form_reads_back_as_it_was_written_for_any_choice_of_rows(tmp_p
     keys = pd.DataFrame(
         {"admission_id": ["007", "007", "007", "8"], "index_time": pd.date_range("2024-01-01", periods=4)}
     )
-    FeatureMatrix.from_rows(rows).write(tmp_path / "features.parquet", keys)
+    write_features(tmp_path / "features.parquet", map(FeatureMatrix.from_rows, (rows[:3], rows[3:])), keys)
 
-    read = FeatureMatrix.read(tmp_path / "features.parquet", keys.iloc[[3, 0, 1]])
+    read = read_features(tmp_path / "features.parquet", keys.iloc[[3, 0, 1]])
 
     assert [read.row(row) for row in range(3)] == [rows[3], rows[0], rows[1]]
     long = pd.read_parquet(tmp_path / "features.parquet")
@@ -92,7 +98,40 @@ def test_the_long_form_reads_back_as_it_was_written_for_any_choice_of_rows(tmp_p
     ]
 
 
-def test_what_one_patient_alone_has_is_no_variable():
-    features = matrix([[1, 1], [1, 0], [0, 1]], ["medication:own supply of j smith", "medication:heparin"])
+def test_what_ten_patients_or_fewer_have_is_no_variable_however_many_rows_have_it():
+    patients = np.repeat(np.arange(30), 5)
+    features = matrix(np.c_[patients < 10, patients < 11], ["medication:own supply of j smith", "medication:heparin"])
 
-    assert Discretizer().fit(features, patients=np.array([7, 7, 8])).variables_ == [Variable("medication:heparin")]
+    assert Discretizer().fit(features, patients=patients).variables_ == [Variable("medication:heparin")]
+
+
+def test_a_number_that_only_repeats_another_is_no_variable():
+    rows = ({f"event:fall:{name}": n for name in ("count", "count_48h")} | {"stay:day": n + 1} for n in range(9))
+
+    assert names_of(Discretizer().fit_transform(FeatureMatrix.from_rows(rows))) == ["event:fall:count", "stay:day"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_forward_selection_passes_over_a_second_measure_of_the_same_thing(seed):
+    rng = np.random.default_rng(seed)
+    strong, weak, noise = rng.random((3, 6000)) < 0.3
+    y = rng.random(6000) < expit(-3 + 2 * strong + weak)
+    echo = strong ^ (rng.random(6000) < 0.03)
+    states = Discretizer().fit_transform(matrix(np.c_[echo, noise, strong, weak], ["echo", "noise", "strong", "weak"]))
+
+    assert names_of(ForwardSelection(2).fit_transform(states, y)) == ["strong", "weak"]
+
+
+def test_a_curve_bends_is_level_past_its_ends_and_tells_unmeasured_from_normal():
+    rng, name = np.random.default_rng(0), "lab_value:sodium:latest"
+    sodium = np.where(rng.random(20_000) < 0.2, np.nan, rng.normal(140, 5, 20_000))
+    y = rng.random(20_000) < expit(np.where(np.isnan(sodium), -1, -3 + np.abs(sodium - 140) / 4))
+    sodium[:3] = 1e300, -1e9, 0
+    model = make_pipeline(Discretizer(), CurveEncoder(), L2LogisticRegression())
+    model.fit(FeatureMatrix.from_rows({name: value} for value in sodium), y)
+
+    asked = FeatureMatrix.from_rows({name: value} for value in (132, 140, 148, None, 170, 1e6))
+    low, normal, high, unmeasured, extreme, impossible = model.decision_function(asked)
+
+    assert [low, normal, high, unmeasured] == pytest.approx([-1, -3, -1, -1], abs=0.6)
+    assert impossible == extreme

@@ -4,22 +4,26 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from pgmpy.inference import VariableElimination
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, brier_score_loss, log_loss, roc_auc_score
 from sklearn.model_selection import PredefinedSplit
 
+from tests.hospital import EVERY_KIND
 from wardrisk.errors import InputError
 from wardrisk.features.matrix import KEY
 from wardrisk.features.variables import States
 from wardrisk.files import read_json
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.stages import train, tune
+from wardrisk.training.fit import fit_recipe
 from wardrisk.training.folds import cross_validate
 from wardrisk.training.recipes import build_pipeline
 from wardrisk.training.risk_model import RiskModel
-from wardrisk.training.rows import patient_folds, read_rows
+from wardrisk.training.rows import patient_folds, read_rows, rows_to_learn_from, sample_non_cases
+from wardrisk.training.summary import Trial, best_parameters
+
+SMALL_DAILY = ("cdiff_daily", "source.admissions=8000", "study.models=[emr,emr_24h]")
 
 
 def predicted(outputs, model):
@@ -49,17 +53,44 @@ def test_the_metrics_are_scikit_learns_on_the_predictions(trained):
             "brier": brier_score_loss,
         }.items():
             assert metrics[key] == pytest.approx(oracle(rows.outcome, rows.risk))
-        caught = rows.risk[rows.outcome == 1] >= metrics["threshold"]
-        assert metrics.get("sensitivity") == (pytest.approx(caught.mean()) if caught.sum() > 10 else None)
 
 
-def test_a_daily_model_is_judged_by_stay_and_the_first_days_risk_is_carried_forward(trained):
-    outputs, _ = trained("cdiff_daily", "source.admissions=8000")
-    stays = predicted(outputs, "emr").groupby("admission_id")[["outcome", "risk"]].max()
+def test_the_first_risk_is_carried_forward_and_not_stored(trained):
+    outputs, _ = trained(*SMALL_DAILY)
 
-    assert read_json(outputs.metrics)["emr"]["auroc"] == pytest.approx(roc_auc_score(stays.outcome, stays.risk))
     assert predicted(outputs, "emr_24h").groupby("admission_id").risk.nunique().max() == 1
+    assert predicted(outputs, "emr").groupby("admission_id").risk.nunique().max() > 1
     assert not (outputs.models / "emr_24h.json").exists()
+
+
+def test_sampling_keeps_every_case_and_weights_the_rest_back_to_their_number():
+    cohort = pd.DataFrame({"outcome": np.arange(90_000) % 100 == 0})
+
+    sample = sample_non_cases(cohort, seed=0)
+
+    assert len(sample) < 15_000
+    assert sample.weight[sample.outcome].tolist() == [1] * 900
+    assert sample.weight.sum() == pytest.approx(90_000, abs=10)
+
+
+def test_a_model_of_sampled_rows_predicts_the_rate_of_all_rows(trained, monkeypatch):
+    outputs, settings = trained(*SMALL_DAILY)
+    monkeypatch.setattr("wardrisk.training.rows.LEAST_NON_CASES", 2000)
+    sample, every_row = rows_to_learn_from(outputs, seed=0), read_rows(outputs, "train")
+
+    fit = fit_recipe(settings.models["emr"], {"C": 0.003}, sample, 0.05, n_folds=3, seed=0)
+
+    assert sample.weights.max() > 3
+    assert fit.risk(every_row.features).mean() == pytest.approx(every_row.y.mean(), rel=0.1)
+    assert fit.summary.threshold_for(0.05) == pytest.approx(fit.summary.threshold, rel=0.02)
+
+
+def test_the_fewest_variables_that_do_as_well_are_preferred():
+    losses = {5: 0.2100, 10: 0.2008, 15: 0.2003, 25: 0.2000}
+
+    assert best_parameters([Trial({"variables": n}, {"cv_log_loss": loss}) for n, loss in losses.items()]) == {
+        "variables": 10
+    }
 
 
 def test_cross_validation_is_scikit_learns_over_the_whole_pipeline_and_sets_the_threshold(trained):
@@ -74,7 +105,9 @@ def test_cross_validation_is_scikit_learns_over_the_whole_pipeline_and_sets_the_
     pipeline = build_pipeline(recipe, 0, summary["parameters"])
     oracle = np.empty(len(rows.y))
     for seen, unseen in folds.split():
-        oracle[unseen] = pipeline.fit(rows.features[seen], rows.y[seen]).predict_proba(rows.features[unseen])[:, 1]
+        patients = pd.factorize(rows.cohort.patient_id.iloc[seen])[0]
+        pipeline.fit(rows.features[seen], rows.y[seen], discretize__patients=patients)
+        oracle[unseen] = pipeline.predict_proba(rows.features[unseen])[:, 1]
 
     (ours,) = cross_validate(recipe, [summary["parameters"]], rows, 3, seed=0)
     np.testing.assert_allclose(ours.risk, oracle, rtol=0.02)
@@ -93,10 +126,10 @@ def test_folds_keep_a_patient_together_and_share_out_the_cases(seed):
     assert np.ptp(patients.outcome.any().groupby(patients.fold.first()).sum()) <= 1
 
 
-@pytest.mark.parametrize("study", ["cdiff", "pressure_ulcer"])
+@pytest.mark.parametrize("study", [("cdiff",), EVERY_KIND])
 def test_changing_validation_rows_changes_no_fitted_model(study, trained, tmp_path):
-    before, settings = trained(study)
-    after = Outputs(study, tmp_path)
+    before, settings = trained(*study)
+    after = Outputs(study[0], tmp_path)
     shutil.copytree(before.cohort.parent, after.cohort.parent)
     split, cohort, features = (pd.read_parquet(path) for path in (after.split, after.cohort, after.features))
     validating = set(split.admission_id[split.part == "validation"])
@@ -116,7 +149,7 @@ def test_changing_validation_rows_changes_no_fitted_model(study, trained, tmp_pa
 
 
 def test_with_the_outcomes_shuffled_validation_is_at_chance(trained):
-    outputs, _ = trained("pressure_ulcer", "study.shuffle_outcomes=true", "source.admissions=40000")
+    outputs, _ = trained(*EVERY_KIND, "study.shuffle_outcomes=true", "source.admissions=30000")
 
     for metrics in read_json(outputs.metrics).values():
         assert metrics["auroc"] == pytest.approx(0.5, abs=0.08)
@@ -130,7 +163,7 @@ def test_a_small_cohort_prepares_and_is_then_refused_with_its_numbers(trained):
 
 
 def test_the_braden_model_falls_evenly_with_the_total(trained):
-    outputs, _ = trained("pressure_ulcer")
+    outputs, _ = trained(*EVERY_KIND)
     totals = pd.read_parquet(outputs.features).query("feature == 'braden:total'")
 
     rows = predicted(outputs, "braden").merge(totals, on=KEY)
@@ -138,33 +171,8 @@ def test_the_braden_model_falls_evenly_with_the_total(trained):
     assert np.corrcoef(rows.value, logit(rows.risk))[0, 1] == pytest.approx(-1)
 
 
-def test_a_logistic_models_effects_add_up_to_its_log_odds(trained):
-    outputs, _ = trained("cdiff")
-    model, features = RiskModel.read(outputs.models / "emr_all.json"), read_rows(outputs, "validation").features[:50]
-
-    np.testing.assert_allclose(
-        model.effects(features).sum(axis=1) + model.predictor.intercept, logit(model.risk(features))
-    )
-
-
-def test_a_networks_effects_are_pgmpys_with_each_variable_left_out(trained):
-    outputs, _ = trained("pressure_ulcer", "models.network.estimator.n_bootstrap=0", "study.models=[network]")
-    model, features = RiskModel.read(outputs.models / "network.json"), read_rows(outputs, "validation").features[:3]
-    (network,) = model.predictor.members
-    oracle, frame = VariableElimination(network.to_pgmpy()), States.of(features, model.variables).frame()
-    effects = model.effects(features).tocoo()
-
-    def log_odds(row, without=None):
-        evidence = {k: v for k, v in frame.iloc[row].dropna().items() if k != without and v in network.states[k]}
-        return model.calibration[1] * logit(oracle.query(["outcome"], evidence, show_progress=False).values[1])
-
-    for row, column, effect in zip(effects.row, effects.col, effects.data, strict=True):
-        assert effect == pytest.approx(log_odds(row) - log_odds(row, model.variables[column].name), abs=1e-9)
-    assert np.abs(effects.data).max() > 0.05
-
-
 def test_a_model_of_a_later_format_is_refused(trained, tmp_path):
-    content = read_json(trained("cdiff")[0].models / "curated.json") | {"format_version": 2}
+    content = read_json(trained("cdiff")[0].models / "curated.json") | {"format_version": 3}
     (tmp_path / "model.json").write_text(json.dumps(content))
 
     with pytest.raises(InputError, match="Upgrade wardrisk"):

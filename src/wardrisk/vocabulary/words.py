@@ -8,9 +8,11 @@ from pathlib import Path
 from wardrisk.vocabulary.published import published_file
 
 _ABBREVIATIONS = re.compile(
-    r"\b(wbc|rbc|bun|inr|ptt?|aptt|alt|ast|ldh?|ck|crp|esr|bnp|tsh|mchc?|mcv|rdw|egfr|map|bp|iv|bmi|sofa|gcs|co2)\b"
+    r"\b(wbc|rbc|bun|inr|ptt?|aptt|alt|ast|ldh?|ck|crp|esr|bnp|tsh|mchc?|mcv|rdw|map|bp|iv|bmi|sofa|gcs|co2)\b"
 )
-_MIXED_CASE = {name.lower(): name for name in ("pH", "SpO2", "SaO2", "FiO2", "PaO2", "PaCO2", "pO2", "pCO2", "HbA1c")}
+_MIXED_CASE = {
+    name.lower(): name for name in ("pH", "SpO2", "SaO2", "FiO2", "PaO2", "PaCO2", "pO2", "pCO2", "HbA1c", "eGFR")
+}
 _CODERS_WORDS = re.compile(r", (so described|not elsewhere classified|not otherwise specified)")
 _PROCEDURE_TITLES = {
     "icd9": "ICD_9_CM_v32_master_descriptions/CMS32_DESC_LONG_SG.txt",

@@ -47,7 +47,7 @@ def test_an_outcome_with_no_neighbours_gets_its_base_rate(search, columns):
 def test_a_column_with_a_value_for_every_row_does_not_hide_the_signal(ward):
     X, y = (pd.concat([part] * 40, ignore_index=True) for part in ward)
 
-    model = BayesianNetworkClassifier(criterion="mdl").fit(X.assign(serial=range(len(X))), y)
+    model = BayesianNetworkClassifier(criterion="mdl").fit(X.assign(serial=[f"no. {row}" for row in range(len(X))]), y)
 
     assert model.markov_blanket_ == ["sepsis"]
 

@@ -111,7 +111,9 @@ def test_a_bad_setting_is_named(setting):
     ("X", "y", "message"),
     [
         (pd.DataFrame(np.zeros((2, 2001))), [0, 1], "2,000 columns"),
-        (pd.DataFrame({"weight": range(10_001)}), [0] * 10_001, "10,000 states in the column 'weight'"),
+        (pd.DataFrame({"weight": map(str, range(10_001))}), [0] * 10_001, "10,000 states in the column 'weight'"),
+        (pd.DataFrame({"bmi": np.tile(np.linspace(15, 45, 200), 20)}), [0, 1] * 2000, "'bmi' holds continuous values"),
+        (pd.DataFrame({"platelets": range(100, 400)}), [0, 1] * 150, "'platelets' holds continuous values"),
         (pd.DataFrame({"age": [1, np.inf]}), [0, 1], "'age' holds an infinite"),
         (pd.DataFrame([[0, 1]], columns=["age", "age"]), [0], "named 'age'"),
         (pd.DataFrame({"ulcer": [0, 1]}), [0, 1], "also a column"),

@@ -65,7 +65,8 @@ def describe(name: str) -> str:
 
 
 def sentence_case(words: str) -> str:
-    return words if words.startswith("pH") else words[:1].upper() + words[1:]
+    """Begin with a capital, unless the first word is spelt like pH."""
+    return words if words[1:2].isupper() else words[:1].upper() + words[1:]
 
 
 @cache

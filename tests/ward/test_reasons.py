@@ -1,0 +1,75 @@
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from tests.hospital import EVERY_KIND, opened, study_named
+from wardrisk.cohort.eligibility import add_stays
+from wardrisk.features.groups import all_groups, is_number
+from wardrisk.features.overview import GroupSummary
+from wardrisk.features.variables import Variable
+from wardrisk.training.kinds.logistic import Logistic
+from wardrisk.training.risk_model import RiskModel
+from wardrisk.ward.reasons import reasons
+from wardrisk.ward.records import rows_for
+
+THURSDAY = pd.Timestamp("2024-03-07 07:00")
+CREATININE = "lab_value:creatinine [mg/dL]"
+
+
+@pytest.fixture
+def reasons_for(hospital, stored, tmp_path):
+    """Explain the patient A1 with a model in which each given feature adds so much, whatever its value."""
+    hospital.admit("A1", "2024-03-03 08:00", age=81)
+    template = stored(EVERY_KIND[0], "braden", EVERY_KIND[1])
+
+    def explain(terms, study="cdiff_daily"):
+        variables = [Variable(name, (0.5, 2.0) if is_number(name) else None) for name in terms]
+        predictor = Logistic(-3, curves=[([1], [term]) for term in terms.values()])
+        groups = [GroupSummary(g.id, g.version, g.checksum, 1) for g in all_groups().values() if not g.retrospective]
+        facts = replace(
+            template.facts, study=study_named(study), features=replace(template.facts.features, groups=groups)
+        )
+        model = replace(template, model=RiskModel(variables, predictor, (0, 1), 0.1), facts=facts)
+        with opened(hospital.tables, facts.study, tmp_path / study) as (db, provenance):
+            add_stays(db, facts.study)
+            rows = rows_for(db, provenance, model, pd.DataFrame({"admission_id": ["A1"], "index_time": [THURSDAY]}))
+            return reasons(db, model, rows)[0]
+
+    return explain
+
+
+def test_the_summaries_of_one_lab_and_the_names_of_one_drug_each_make_one_reason(hospital, reasons_for):
+    hospital.measure("A1", "Creatinine", 1.2, "2024-03-04 05:00", "mg/dL", ref_high=1.3)
+    hospital.measure("A1", "Creatinine", 3.1, "2024-03-07 04:00", "mg/dL", ref_high=1.3)
+    for day in range(3, 8):
+        hospital.give("A1", "Rocephin 1 g", f"2024-03-0{day} 06:00" if day > 3 else "2024-03-03 09:00")
+    terms = {f"{CREATININE}:latest": 0.5, f"{CREATININE}:change": 0.4, "lab:creatinine:high": 0.3, "age:years": 0.6}
+    terms |= dict.fromkeys(["medication:rocephin 1 g", "drug_class:cephalosporin", "curated:antimicrobials_assoc"], 0.3)
+
+    assert reasons_for(terms) == ["Creatinine 3.1 mg/dL, up from 1.2 on Monday", "Ceftriaxone, day 5", "Age 81"]
+    assert reasons_for(terms, "cdiff")[:2] == [
+        "Creatinine 3.1 mg/dL on 7 Mar, up from 1.2 on 4 Mar",
+        "Ceftriaxone on 7 Mar",
+    ]
+
+
+def test_a_normal_value_is_never_a_reason(hospital, reasons_for):
+    hospital.braden("A1", "2024-03-07 06:00", 4, 4, 4, 2, 4, 3)
+    hospital.measure("A1", "Creatinine", 1.0, "2024-03-07 04:00", "mg/dL")
+    terms = {"braden:moisture": 2, "braden:friction": 2, "braden:total": 2, f"{CREATININE}:latest": 2}
+
+    assert reasons_for(terms | {"braden:mobility": 0.1}) == ["Braden mobility 2 of 4"]
+
+
+def test_a_stopped_drug_a_bound_and_a_diagnosis_are_worded_without_codes(hospital, reasons_for):
+    hospital.give("A1", "clindamycin", "2024-03-04 09:00")
+    hospital.measure("A1", "eGFR", "<15", "2024-03-06 09:00", ref_low=60)
+    hospital.admit("before", "2024-01-03 08:00", until="2024-01-09 08:00", patient="PA1")
+    hospital.code("before", "428.0")
+
+    assert reasons_for({"medication:clindamycin": 3, "lab:egfr:low": 2, "previous_diagnosis:428": 1}) == [
+        "Clindamycin, last recorded on Monday",
+        "eGFR <15 yesterday",
+        "Heart failure in the last stay",
+    ]
