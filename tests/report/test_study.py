@@ -56,7 +56,7 @@ def test_each_part_appears_where_it_applies(report):
         "blanket_network.svg",
         "network_network.svg",
     } <= ulcer.files.keys() - cdiff.files.keys()
-    assert {"tuning.svg", "roc_zoomed.svg", "workload.csv"} <= cdiff.files.keys()
+    assert {"tuning_emr.svg", "roc_zoomed.svg", "workload.csv"} <= cdiff.files.keys()
     assert "risk_against_measurements.svg" in ulcer.files
     assert "0.8129" in cdiff.html
     assert "Kaewprag et al. 2017 and this study" in ulcer.html

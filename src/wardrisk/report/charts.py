@@ -67,7 +67,9 @@ def chart(
         if margins:
             width, height = size
             top = 1 - (0.12 if panels == 1 else 0.3) / height
-            canvas.subplots_adjust(margins[0] / width, margins[1] / height, 1 - 0.22 / width, top, wspace=0.28)
+            canvas.subplots_adjust(
+                margins[0] / width, margins[1] / height, 1 - 0.22 / width, top, wspace=0.2 + 0.06 * panels
+            )
         else:
             canvas.set_layout_engine("constrained")
         draw(*canvas.subplots(1, panels, squeeze=False)[0])

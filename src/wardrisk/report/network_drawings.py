@@ -17,7 +17,7 @@ from wardrisk.report.formats import times
 
 LONGEST_LABEL = 70
 MOST_IN_BLANKET = 24  # boxes that fit on one page
-MOST_LABELLED = 40  # a larger network is never legible with its names in the boxes
+MOST_LABELLED = 45  # a larger network is never legible with its names in the boxes
 # In points. A drawing of this size shrinks onto an A4 page with its text at 6.5 points or more.
 PAGE_WIDTH, PAGE_HEIGHT = 740, 920
 RAISES, LOWERS = ("#fbe3d5", "#c8551b"), ("#d9efe8", "#14866d")  # a fill and a line
@@ -46,8 +46,8 @@ class Structure:
 def whole_network(name: str, title: str, note: str, network: Structure) -> list[Block]:
     """Draw the network with its names if they would be legible on one page, and otherwise with numbers and a key."""
     note = f"Blue variables form the outcome's Markov blanket. An arrow is a dependence, not a cause. {note}".strip()
-    if len(network.words) <= MOST_LABELLED:
-        figure = diagram(name, title, note, _labelled(network))
+    for program in ("dot", "neato") if len(network.words) <= MOST_LABELLED else ():
+        figure = diagram(name, title, note, _labelled(network), program)
         if figure.size[0] <= PAGE_WIDTH and figure.size[1] <= PAGE_HEIGHT:
             return [figure]
     note += " The key below names each number. Variables with no arc are only in the key."
@@ -94,10 +94,13 @@ def blanket(name: str, network: Structure, found: Mapping[str, Effect]) -> Figur
 
 
 def _labelled(network: Structure) -> AGraph:
-    graph = new_graph(rankdir="LR", nodesep=0.08, ranksep=0.35, outputorder="edgesfirst")
+    in_columns = {"rankdir": "LR", "nodesep": 0.08, "ranksep": 0.35}  # for the program dot
+    by_forces = {"overlap": "vpsc", "sep": "+9", "start": 1, "mode": "sgd", "packmode": "graph"}  # for neato
+    graph = new_graph(outputorder="edgesfirst", **in_columns, **by_forces)
+    graph.edge_attr.update(len=1.45)
     graph.node_attr.update(fontsize=9.5, margin="0.07,0.03")
     for name, number in network.numbers.items():
-        graph.add_node(number, label=label(_shortened(network.words[name]), width=22), **_style(name, network))
+        graph.add_node(number, label=label(_shortened(network.words[name]), width=18), **_style(name, network))
     return _with_arcs(graph, network)
 
 

@@ -24,36 +24,38 @@ DAILY = (
 )
 
 
-def model_card(facts: ModelMetadata) -> str:
-    study, fit, metrics = facts.study, facts.fit, facts.metrics
+def model_card(metadata: ModelMetadata) -> str:
+    study, fit, metrics = metadata.study, metadata.fit, metadata.metrics
     limits = [
-        facts.synthetic and "It learned from SYNTHETIC data, and refuses any other.",
+        metadata.synthetic and "It learned from SYNTHETIC data, and refuses any other.",
         study.unusable_because and f"It must not score patients: {study.unusable_because}.",
         study.caveat,
-        facts.recalibrated,
-        *facts.features.notices,
+        metadata.recalibrated,
+        *metadata.features.notices,
         "It was validated on one source's records. Validate it again before use elsewhere.",
         "Its variables are associated with the outcome, and are not shown to cause it.",
         MODEL_LABELLED,
         MASKING_RULE,
     ]
-    flagged = "the recalibration rows" if facts.recalibrated else "out-of-fold training predictions"
+    flagged = "the recalibration rows" if metadata.recalibrated else "out-of-fold training predictions"
     by_share = f"It was set to flag {short_percent(study.alert_rate)} of {flagged}."
     lines = [
-        f"# {_text(study.title)}: {_text(facts.name)}",
+        f"# {_text(study.title)}: {_text(metadata.name)}",
         f"{_text(fit.title)}, with {fit.variables:,} variables.",
         "## Population",
         f"It gives the risk of {_text(outcome_of(study).in_words)} for patients aged {study.min_age:g} or over, as of "
         f"{study.index_in_words}. "
-        f"It learned from {count(facts.training.stays)} stays with {count(facts.training.cases)} cases, "
-        f"from the {facts.source} source. {facts.split.in_words}",
+        f"It learned from {count(metadata.training.stays)} stays with {count(metadata.training.cases)} cases, "
+        f"from the {metadata.source} source. {metadata.split.in_words}",
         "## Threshold",
-        f"A risk of {short_percent(fit.threshold)} or more is high. {facts.threshold_basis or by_share}",
+        f"A risk of {short_percent(fit.threshold)} or more is high. {metadata.threshold_basis or by_share}",
         "## Performance on validation stays",
         _performance(metrics),
         *[DAILY] * study.daily,
         "## Data versions",
-        "\n".join(f"- {name}: `{value}`" for name, value in (facts.hashes | {"code": facts.code_version}).items()),
+        "\n".join(
+            f"- {name}: `{value}`" for name, value in (metadata.hashes | {"code": metadata.code_version}).items()
+        ),
         "## Limits",
         "\n".join(f"- {_text(limit)}" for limit in limits if limit),
     ]

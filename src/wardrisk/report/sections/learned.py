@@ -49,13 +49,14 @@ def _risk_curves(results: StudyResults) -> list[Figure]:
     models = [model for model in results.models if model.name in results.effects]
 
     def draw(*panels: Axes) -> None:
-        lines = {}
+        lines, highest = {}, 0.0
         for ax, name in zip(panels, shown, strict=True):
             values = sample.values(name)
             middles = [np.median(values[band]) for band in bands[name]]
             for model in models:
                 if results.effects[model.name].uses(name):
                     risks = results.effects[model.name].risks(name, bands[name])
+                    highest = max(highest, risks.max()) if model is results.best else highest
                     width = 2.2 if model is results.best else 1.1
                     (lines[model.name],) = ax.plot(middles, risks, "o-", color=model.colour, lw=width, ms=width + 1.5)
             if sample.is_enough(unrecorded := np.isnan(values)):
@@ -63,16 +64,15 @@ def _risk_curves(results: StudyResults) -> list[Figure]:
                 lines["if not recorded"] = ax.axhline(risk, color=results.best.colour, linewidth=1, linestyle=":")
             ax.set_xlabel(textwrap.fill(describe(name), 38, max_lines=2, placeholder="…"))
             ax.locator_params(axis="x", nbins=5, integer=all(middle % 1 == 0 for middle in middles))
-        top = 1.05 * max(ax.get_ylim()[1] for ax in panels)
-        for ax in panels:
-            ax.set_ylim(0, top)
+        for ax in panels:  # they share the chosen model's scale, unless another model needs more room
+            ax.set_ylim(0, 1.05 * max(highest, ax.get_ylim()[1]))
             as_percent(ax.yaxis)
         panels[0].set_ylabel("Risk")
         panels[0].figure.legend(list(lines.values()), list(lines), loc="upper center", ncols=len(lines))
 
     note = (
-        "Each line is the risk of a typical patient in whom only this measurement differs, so a steeper line is a "
-        "stronger measurement. Each point stands for a band of patients, at their median value. A model that does not "
+        "Each line is the risk of a typical patient in whom only this measurement differs. "
+        "Each point stands for a band of patients, at their median value. A model that does not "
         "use a measurement has no line there."
     )
     return [chart_grid("risk_against_measurements", "Risk against each strong measurement", note, draw, len(shown))]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from wardrisk.evaluation.masking import ROUNDED_TO
+from wardrisk.evaluation.masking import ROUNDED_TO, is_exact
 from wardrisk.evaluation.thresholds import confusions
 from wardrisk.report.blocks import Block
 from wardrisk.report.charts import GREY, INK, as_percent, chart
@@ -31,8 +31,10 @@ def roc_curve(judged: Judged, among: np.ndarray) -> Curve:
     is_case, risk = judged.validation.stay_is_case[among], judged.peak[among]
     thresholds = np.unique(risk)
     if len(thresholds) > MOST_POINTS:
-        step = ROUNDED_TO * -(-is_case.sum() // (ROUNDED_TO * MOST_POINTS))
-        thresholds = np.unique(np.sort(risk[is_case])[::-1][step - 1 :: step])
+        fewest = 1 if is_exact() else ROUNDED_TO
+        step = fewest * -(-is_case.sum() // (fewest * MOST_POINTS))
+        # The last case is left out, because the point at which all are caught would show that one patient's rank.
+        thresholds = np.unique(np.sort(risk[is_case])[:0:-1][step - 1 :: step])
     at = confusions(is_case, risk, thresholds[::-1])
     shown = at.rounded_rates()
     band = judged.stays.subset(among).roc(1 - at.specificity).moved_to(shown["sensitivity"])

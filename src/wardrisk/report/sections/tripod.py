@@ -13,19 +13,19 @@ from wardrisk.report.results import StudyResults
 
 
 def blocks(results: StudyResults) -> list[Block]:
-    facts, rows = _facts(results), []
+    answers, rows = _answers(results), []
     for part, items in yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes()).items():
         rows.append([part])
         for item in items:
             answer = (results.external and item.get("external")) or item.get("run", "")
             left = f"☐ {item['open']}" if "open" in item else ""
-            rows.append([f"{item['item']}. {item['topic']}", answer.format_map(facts), left])
+            rows.append([f"{item['item']}. {item['topic']}", answer.format_map(answers), left])
     note = "The topics follow TRIPOD+AI (Collins et al., BMJ 2024). A journal will ask for the official form as well."
     columns = ["Item", "From this run", "Open, for the authors"]
     return [Table("tripod_ai", "Reporting checklist", columns, rows, note, text_columns=3)]
 
 
-def _facts(results: StudyResults) -> dict[str, object]:
+def _answers(results: StudyResults) -> dict[str, object]:
     study, best, admitted = results.study, results.best, results.stays.admit_time
     synthetic = results.provenance.synthetic
     limits = ["The data are synthetic." * synthetic, study.caveat, *results.features.notices]
@@ -44,6 +44,9 @@ def _facts(results: StudyResults) -> dict[str, object]:
         if study.retrospective
         else "Each is used only once it was known.",
         "model_labelled": MODEL_LABELLED,
+        "sampling": "Where there are many non-case days, training samples them and weights them back."
+        if study.daily
+        else "No class is resampled.",
         "split": results.split.in_words,
         "folds": results.settings.tuning.folds,
         "models": listed([model.name for model in results.models]),

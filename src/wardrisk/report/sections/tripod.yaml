@@ -8,19 +8,19 @@ Introduction:
   - {item: "4", topic: Aims, run: "To estimate {aim}."}
 Methods:
   - {item: "5", topic: Data and dates, run: "{source} {dates}", open: Say how far these records stand for the patients to be scored.}
-  - {item: "6", topic: Participants, run: "Aged {min_age} or over; every exclusion is in the flow diagram.", open: "Describe the hospital, and the preventive care that patients had."}
-  - {item: "7", topic: Preparation of data, run: One set of cleaning rules for all stays; see Data quality.}
+  - {item: "6", topic: Participants, run: "Patients were aged {min_age} or over. Every exclusion is in the flow diagram.", open: "Describe the hospital, and the preventive care that patients had."}
+  - {item: "7", topic: Preparation of data, run: All stays are cleaned by the same rules. See Data quality.}
   - {item: "8", topic: Outcome, run: "{definition} It is read from the records by rule, without the predictions.", open: "Say who tests, charts or codes it, and whether that differs between groups."}
   - {item: "9", topic: Predictors, run: "Groups: {groups}. {timing} {model_labelled}", open: Say who makes the assessments that call for judgement.}
-  - {item: "10", topic: Sample size, run: Every eligible stay in the extract; see the flow diagram., open: Argue that this is enough.}
-  - {item: "11", topic: Missing data, run: "Nothing is imputed for the stored models. An event that is not recorded counts as absent. A missing measurement adds no weight in regression, and is summed out in a network."}
+  - {item: "10", topic: Sample size, run: Every eligible stay in the extract is used. See the flow diagram., open: Argue that this is enough.}
+  - {item: "11", topic: Missing data, run: "Nothing is imputed for the stored models. An event that is not recorded counts as absent. A measurement that was not taken is kept apart from a normal one: it is a state of its own, or the paper's network sums it out. Periods with a gap in the records are left out."}
   - item: "12"
     topic: Analysis
     run: >-
       {split} Binning, screening, tuning and calibration use training rows only, in {folds} folds that keep a patient's
       rows together. Models: {models}. Intervals come from resampling patients. Seed {seed}.
     external: "A stored model was applied unchanged: {models}. Intervals come from resampling patients. Seed {seed}."
-  - {item: "13", topic: Class imbalance, run: The pipeline resamples no class; the threshold follows an alert rate.}
+  - {item: "13", topic: Class imbalance, run: "{sampling} The threshold follows a workload."}
   - {item: "14", topic: Fairness, run: Performance is given by group. Race is not a predictor., open: Say what will be done about any gap.}
   - {item: "15", topic: Output, run: "A probability, and an alert from {threshold} for {best}."}
   - {item: "16", topic: Training against evaluation, run: "The same source, rules and predictors serve both.", external: The model was trained on other records., open: Describe any difference in setting or practice between the two.}

@@ -5,11 +5,13 @@ from matplotlib.axes import Axes
 
 from wardrisk.files import read_typed
 from wardrisk.report.blocks import Block, Figure, Table
-from wardrisk.report.charts import chart_grid
+from wardrisk.report.charts import chart, chart_grid
 from wardrisk.report.formats import decimal, fine, significant
 from wardrisk.report.results import JudgedModel, StudyResults
+from wardrisk.settings.model import VARIABLES
 from wardrisk.training.summary import Trial
 
+MOST_IN_A_ROW = 4
 PARAMETERS = {
     "C": "C (larger means less shrinkage)",
     "ess": "Equivalent sample size",
@@ -18,7 +20,7 @@ PARAMETERS = {
     "max_depth": "Depth of a tree",
     "n_estimators": "Rounds of boosting",
     "min_child_weight": "Least weight in a leaf",
-    "colsample_bylevel": "Share of variables tried at a split",
+    "colsample_bylevel": "Share of variables tried",
 }
 
 
@@ -41,24 +43,28 @@ def blocks(results: StudyResults) -> list[Block]:
     if results.validation.daily:
         note += " This AUROC takes all rows together, so it is not comparable with the headline."
     columns = ["Model", "What it is", "Tuned to", "Log loss", "AUROC"]
-    return [Table("models", "The models in training", columns, rows, note, text_columns=3), *_trials_chart(results)]
-
-
-def _trials_chart(results: StudyResults) -> list[Figure]:
     trials = read_typed(results.outputs.tuning, dict[str, list[Trial]])
-    tuned = [(model, name) for model in results.models if trials.get(model.name) for name in model.fit.parameters]
+    tuned = sorted((model for model in results.models if trials.get(model.name)), key=lambda m: len(m.fit.parameters))
+    charts = [_trials_chart(model, trials[model.name]) for model in tuned]
+    return [Table("models", "The models in training", columns, rows, note, text_columns=3), *charts]
+
+
+def _trials_chart(model: JudgedModel, trials: list[Trial]) -> Figure:
+    parameters = list(model.fit.parameters)
 
     def draw(*panels: Axes) -> None:
-        for ax, (model, parameter) in zip(panels, tuned, strict=True):
-            _draw_trials(ax, model, parameter, trials[model.name])
+        for ax, parameter in zip(panels, parameters, strict=True):
+            _draw_trials(ax, model, parameter, trials)
         panels[0].set_ylabel("Cross-validated log loss")
 
-    note = (
-        "Each dot is a trial, and lower is better. The ring marks the trial that was chosen. If it lies at the end of "
-        "a range, a wider range might do better. Where the number of variables is tuned, the fewest that do as well "
-        "as any are chosen."
-    )
-    return [chart_grid("tuning", "What tuning tried", note, draw, len(tuned))] if tuned else []
+    note = "Each dot is a trial, and lower is better. The ring marks the one chosen."
+    if VARIABLES in parameters:
+        note += " It has the fewest variables among those that do about as well as any."
+    name, title = f"tuning_{model.name}", f"Tuning of {model.name}"
+    if len(parameters) > MOST_IN_A_ROW:
+        return chart_grid(name, title, note, draw, len(parameters))
+    size = (4.6 if len(parameters) == 1 else 9.4, 2.5)
+    return chart(name, title, note, draw, size, len(parameters), margins=(0.85, 0.55))
 
 
 def _draw_trials(ax: Axes, model: JudgedModel, parameter: str, trials: list[Trial]) -> None:
@@ -70,10 +76,10 @@ def _draw_trials(ax: Axes, model: JudgedModel, parameter: str, trials: list[Tria
     places = np.log(values)
     ax.plot(places, losses, "o-" if len(model.fit.parameters) == 1 else "o", color=model.colour)
     ax.plot(places[chosen], losses[chosen], "o", color=model.colour, markersize=11, fillstyle="none")
-    ticks = np.unique([float(significant(value, 2)) for value in np.geomspace(values[0], values[-1], 4)])
+    ticks = np.unique([float(significant(value, 2)) for value in np.geomspace(values[0], values[-1], 3)])
     ticks = np.unique(ticks.round()) if (values % 1 == 0).all() else ticks
     ax.set_xticks(np.log(ticks), [significant(tick) for tick in ticks])
-    ax.set(title=model.name, xlabel=PARAMETERS.get(parameter, parameter))
+    ax.set_xlabel(PARAMETERS.get(parameter, parameter))
     ax.locator_params(axis="y", nbins=4)
     ax.ticklabel_format(axis="y", useOffset=False)
     ax.margins(0.1, 0.15)

@@ -1,0 +1,64 @@
+"""Every count of patients that a study logs to MLflow is hidden or rounded."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from sklearn.metrics import confusion_matrix
+
+from tests.report.reading import CDIFF, breaks_the_rule, exact_counts_in, exact_counts_in_text, nearest_5, predicted
+from wardrisk.pipeline.dependencies import described
+from wardrisk.tracking.lineage import Lineage
+from wardrisk.tracking.store import Store
+from wardrisk.tracking.study_runs import log_models, log_report, log_tuning
+
+# Whole numbers under these keys of a stored model's metadata count something other than patients.
+OTHER_KEYS = {"study", "parameters", "variables", "samples", "version", "trained_format", "last_period", "unnamed"}
+
+
+def whole_numbers(value, path=()):
+    if isinstance(value, dict):
+        for key in value.keys() - OTHER_KEYS:
+            yield from whole_numbers(value[key], (*path, key))
+    elif isinstance(value, list):
+        for item in value:
+            yield from whole_numbers(item, path)
+    elif type(value) is int:
+        yield path, value
+
+
+@pytest.mark.slow
+def test_mlflow_holds_only_rounded_counts_and_never_the_exact_edition(unwritten, tmp_path):
+    found = unwritten(*CDIFF)
+    found.settings = replace(found.settings, exact_report=True)
+    outputs, settings = found.write().outputs, found.settings
+    store = Store(tmp_path / "mlruns", outputs.study)
+    hashes = dict.fromkeys(["tables", "cohort", "split", "features", "predictions"], "abc")
+    lineage = Lineage("a", described(settings), "1", hashes, True, earlier={"tune": "a", "train": "a"})
+    for log in (log_tuning, log_models, log_report):
+        log(store, outputs, settings, lineage)
+
+    stored = [path for path in Path(tmp_path).rglob("*") if path.is_file() and "code" not in path.parts]
+    (page,) = [path for path in stored if path.name == "index.html"]
+    assert exact_counts_in(page.read_text(), {path.name: path.read_bytes() for path in page.parent.glob("*/*")}) == []
+    assert not [path for path in stored if b"INTERNAL" in path.read_bytes()]
+
+    metadata = [json.loads(path.read_bytes()) for path in stored if path.name == "facts.json"]
+    numbers = list(whole_numbers(metadata))
+    assert len(numbers) > 100
+    assert [number for number in numbers if breaks_the_rule(number[1])] == []
+
+    runs = store.client.search_runs([store.experiment])
+    words = [str(value) for run in runs for value in (*run.data.tags.values(), *run.inputs.dataset_inputs)]
+    words += [path.read_text() for path in stored if path.suffix == ".md"]
+    assert any("It learned from" in text for text in words)
+    assert exact_counts_in_text("\n".join(words)) == []
+
+    (metrics,) = [run.data.metrics for run in runs if run.info.run_name == "emr"]
+    rows = predicted(found, "emr")
+    tn, fp, fn, tp = nearest_5(confusion_matrix(rows.outcome, rows.risk >= metrics["threshold"]).ravel())
+    assert metrics["specificity"] == pytest.approx(tn / (tn + fp))
+    assert [metrics.get("sensitivity"), metrics.get("ppv")] == (
+        pytest.approx([tp / (tp + fn), tp / (tp + fp)]) if tp > 10 else [None, None]
+    )
