@@ -6,7 +6,7 @@ defaults:
   - _self_
 
 seed: 0           # folds, the sampler, searches and resamples
-vocabulary: null  # a folder of the site's additions to the drug table and code lists
+vocabulary: null  # a folder of the site's confirmed wordings, and its changes to the drug table and code lists
 jobs: -1          # cores to use; -1 is all of them. Results do not depend on it
 scheduler: null   # a Dask scheduler's address, to use more than one machine
 exact_report: false  # also write the report with exact counts, under data/ and never to MLflow

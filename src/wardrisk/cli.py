@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from importlib import import_module
 
 from wardrisk.errors import InputError, WardriskError
+from wardrisk.settings.database_url import masked
 
 PIPELINE = "[study=NAME] [source=NAME source.path=DIR] [KEY=VALUE ...] [reset=true] [--multirun] [--cfg job]"
 EXTRACT = "[study=NAME] [source=NAME source.path=DIR]"
@@ -97,5 +98,5 @@ def _outside_failure(error: BaseException | None) -> BaseException | None:
 
 
 def _stop(message: str, exit_code: int) -> int:
-    print(f"wardrisk: {message}", file=sys.stderr)
+    print(f"wardrisk: {masked(message)}", file=sys.stderr)
     return exit_code

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, unquote, urlencode
 
 PASSWORD_VARIABLE = "WARDRISK_DATABASE_PASSWORD"
 
-_SCHEME = r"[A-Za-z][\w+]*://"
+_SCHEME = r"[A-Za-z][\w+:]*://"
 # People leave an @ or a / in a password unescaped, so it runs to the last @. A port before a query is no password.
 _PASSWORD = re.compile(rf"({_SCHEME}[^:/?]*):(?!\d+/[^@]*\?)([^?]*|.*)@", re.DOTALL)
 _SECRET_OPTION = re.compile(r"pass(?!file)|pwd|secret|token", re.IGNORECASE)
@@ -42,6 +42,15 @@ def without_secrets(url: str) -> str:
     if password or secret:
         _typed[url] = Secrets(password, secret)
     return url
+
+
+def masked(message: str) -> str:
+    """Hide the password of any URL in a message, such as one that was typed under the wrong key.
+
+    >>> masked("There is no source 'postgresql://ann:p@ss@ehr/records'.")
+    "There is no source 'postgresql://ann:***@ehr/records'."
+    """
+    return re.sub(rf"({_SCHEME}[^\s:/]*):\S*@", r"\1:***@", message)
 
 
 def secrets_of(url: str) -> Secrets:

@@ -76,7 +76,7 @@ def readings(db: Connection, organism: Sequence[str], screens: Sequence[str]) ->
     `quotable` may leave data/: the others are rare, or may hold free text.
     """
     reader = ResultReader(organism, screens, wordings_in(db))
-    rows = []
+    rows: list[tuple[str, str | None, str, str, bool]] = []
     for test, text, _ in db.sql(DISTINCT_RESULTS).fetchall() if organism else []:
         decision, result = reader.read(test, text), reader.result(text or "")
         by = "site" if decision.by_site else "wardrisk"

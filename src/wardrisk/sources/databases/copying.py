@@ -2,12 +2,13 @@
 
 import csv
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
 import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql
 
 from wardrisk.errors import InputError
 from wardrisk.settings.source import FileSource
@@ -46,7 +47,8 @@ def _find_tables(connection: sa.Connection, source: FileSource, layout: Layout) 
         if schema not in existing:
             raise InputError(f"source.schemas names {schema}, but the database's schemas are {', '.join(existing)}.")
     usual = [[schema for schema in schemas if schema in existing] for schemas in layout.usual_schemas]
-    for schemas in [source.schemas] if source.schemas else [[None], *usual]:
+    places: Sequence[Sequence[str | None]] = [source.schemas] if source.schemas else [[None], *usual]
+    for schemas in places:
         names = [(schema, name) for schema in schemas for name in _names_in(inspector, schema)]
         found = _by_table(names, layout)
         if layout.stays in found:
@@ -97,7 +99,7 @@ def _as_written(column: sa.Column, source: FileSource) -> sa.ColumnElement:
 
 
 def _copy_in_bulk(connection: sa.Connection, query: sa.Select, path: Path) -> None:
-    select = query.compile(dialect=type(connection.dialect)(paramstyle="named"), compile_kwargs={"literal_binds": True})
+    select = query.compile(dialect=postgresql.dialect(paramstyle="named"), compile_kwargs={"literal_binds": True})
     statement = f"COPY ({select}) TO STDOUT WITH (FORMAT csv, HEADER)"
     with closing(connection.connection.cursor()) as cursor, path.open("wb", buffering=WRITE_BUFFER) as file:
         if connection.dialect.driver == "psycopg2":

@@ -21,6 +21,7 @@ class Layout:
     # bear on other patients, this names its column of units: a row with units is neither.
     own_patient_only: Mapping[str, str | None] = field(default_factory=dict)
     usual_schemas: tuple[tuple[str, ...], ...] = ()  # where the data model's own scripts put its tables
+    patient_on_every_row: bool = False  # a site's own tables may name only the stay
 
     def name_of(self, table: str, column: str) -> str:
         return self.names.get(table, {}).get(column, column)
@@ -32,7 +33,7 @@ def layout_of(source: FileSource, module: ModuleType, wanted: Collection[str] | 
         tables = [table for table in KINDS if wanted is None or table in ("admissions", *wanted)]
         columns = {table: [source.columns.get(table, {}).get(name, name) for name in KINDS[table]] for table in tables}
         return Layout(columns, "admissions", source.columns, dict.fromkeys(OWN_PATIENT_ONLY))
-    if not isinstance(getattr(module, "COLUMNS", None), dict):
+    if not source.module and source.name not in ("omop", "mimic"):
         raise InputError(f"source={source.name} reads files only. Give source.path a folder.")
 
     columns = {table: spec.replace("?", "").replace("|", " ").split() for table, spec in module.COLUMNS.items()}
@@ -41,11 +42,18 @@ def layout_of(source: FileSource, module: ModuleType, wanted: Collection[str] | 
         names = {"admission_id": "visit_occurrence_id", "patient_id": "person_id"}
         names |= {"admit_time": "visit_start_date", "discharge_time": "visit_end_date"}
         own = {"drug_exposure": None, "measurement": "unit_concept_id", "observation": "unit_concept_id"}
-        return Layout(columns, "visit_occurrence", dict.fromkeys(columns, names), own, (("cdm", "vocab"),))
+        return Layout(
+            columns,
+            "visit_occurrence",
+            dict.fromkeys(columns, names),
+            own,
+            (("cdm", "vocab"),),
+            patient_on_every_row=True,
+        )
     if module.__name__ == "wardrisk.sources.mimic":
         names = {"admission_id": "hadm_id", "patient_id": "subject_id"}
         names |= {"admit_time": "admittime", "discharge_time": "dischtime"}
         own = {"prescriptions": None, "labevents": "valueuom", "chartevents": "valueuom"}
         schemas = (("mimiciv_hosp", "mimiciv_icu", "mimiciv_core"), ("mimiciii",))
-        return Layout(columns, "admissions", dict.fromkeys(columns, names), own, schemas)
+        return Layout(columns, "admissions", dict.fromkeys(columns, names), own, schemas, patient_on_every_row=True)
     return Layout(columns, next(iter(columns)))

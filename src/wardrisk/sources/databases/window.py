@@ -20,49 +20,36 @@ Column = sa.ColumnElement[Any]
 
 
 def recent_rows(tables: Mapping[str, sa.Table], table: str, layout: Layout, since: datetime) -> Column:
-    """Return the condition on a table's rows that scoring needs."""
-    stays, events = tables[layout.stays].alias(), tables[table]
-    roles = ("admission_id", "patient_id", "admit_time", "discharge_time")
-    stay, patient, admitted, discharged = (_column(stays, layout.name_of(layout.stays, role)) for role in roles)
-    if (
-        table not in layout.own_patient_only
-        or stay is None
-        or patient is None
-        or admitted is None
-        or discharged is None
-    ):
+    """Return the condition that a table's rows must meet for scoring to need them."""
+    if table not in layout.own_patient_only:
         return sa.true()
+    names_stays = _column(tables[table], layout.name_of(table, "admission_id")) is not None
+    key = "admission_id" if names_stays and not layout.patient_on_every_row else "patient_id"
+    own = _column(tables[table], layout.name_of(table, key))
+    gone = _long_gone(tables[layout.stays].alias(), layout, key, since)
+    if own is None or gone is None:
+        return sa.true()
+    stays_behind = gone.c.id == _text(own)
+    if units_name := layout.own_patient_only[table]:
+        if (units := _column(tables[table], units_name)) is None:
+            return sa.true()
+        stays_behind &= _text(units).not_in(["0", " "]) & (_text(units) > "")
+    return ~sa.exists().where(stays_behind)
 
+
+def _long_gone(stays: sa.FromClause, layout: Layout, key: str, since: datetime) -> sa.Subquery | None:
+    """Select the `key` of each stay of the patients who have not been in hospital since then."""
+    roles = (key, "patient_id", "admit_time", "discharge_time")
+    wanted, patient, admitted, discharged = (_column(stays, layout.name_of(layout.stays, role)) for role in roles)
+    if wanted is None or patient is None or admitted is None or discharged is None:
+        return None
     day = f"{since - MARGIN:%Y-%m-%d}"
     is_over = _is_before(admitted, day) & _is_before(discharged, day)
     if (visit_type := _column(stays, "visit_type_concept_id")) is not None:
         is_over &= sa.func.coalesce(_text(visit_type), "") != STILL_A_PATIENT
     is_recent = sa.func.max(sa.case((is_over, 0), else_=1)).over(partition_by=sa.func.trim(_text(patient)))
-    judged = sa.select(
-        _text(stay).label("stay"), _text(patient).label("patient"), is_recent.label("is_recent")
-    ).subquery()
-
-    its_stay, its_patient = (_column(events, layout.name_of(table, role)) for role in roles[:2])
-    # OMOP and MIMIC name the patient on every row. A site's own tables may name only the stay.
-    by_patient = its_patient is not None and (
-        its_stay is None or layout.name_of(table, "patient_id") in ("person_id", "subject_id")
-    )
-    own, known = (its_patient, judged.c.patient) if by_patient else (its_stay, judged.c.stay)
-    if own is None:
-        return sa.true()
-    gone = (
-        sa.select(known.label("id"))
-        .where(known.is_not(None))
-        .group_by(known)
-        .having(sa.func.max(judged.c.is_recent) == 0)
-        .subquery()
-    )
-    is_gone = [gone.c.id == _text(own)]
-    if units_name := layout.own_patient_only[table]:
-        if (units := _column(events, units_name)) is None:
-            return sa.true()
-        is_gone.append(_text(units).not_in(["0", " "]) & (_text(units) > ""))
-    return ~sa.exists().where(*is_gone)
+    judged = sa.select(_text(wanted).label("id"), is_recent.label("is_recent")).subquery()
+    return sa.select(judged.c.id).group_by(judged.c.id).having(sa.func.max(judged.c.is_recent) == 0).subquery()
 
 
 def _column(table: sa.FromClause, name: str) -> Column | None:
