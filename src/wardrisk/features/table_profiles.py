@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 
 from wardrisk.database import Connection
+from wardrisk.evaluation.masking import is_hidden
 from wardrisk.features.overview import TableProfile
 from wardrisk.sources.schema import COLUMNS, Provenance
 
 SAMPLE_STAYS = 5000
+HIDDEN_AS = 6  # the middle of the counts that are hidden
 HOURS = (0, 6, 12, 24, 48, 96, 192)  # into a stay, at which `TableProfile.silent` is measured
 # The columns that can go empty without their rows being set aside, and that bear on a risk or on who is scored.
 OPTIONAL_COLUMNS = {
@@ -83,6 +85,7 @@ def profile_table(db: Connection, table: str, stays: str, name: str) -> TablePro
 
 
 def _share(part: int, whole: int) -> float:
-    """Laplace's rule keeps a share of few stays away from 0 and 1. Two digits give no small count away."""
-    share = (part + 1) / (whole + 2)
-    return float(f"{share:.2g}") if share < 0.5 else 1 - float(f"{1 - share:.2g}")
+    """Laplace's rule keeps a share away from 0 and 1. A model stores it, so it must not give a small count away."""
+    rarer = min(part, whole - part)
+    share = float(f"{((min(HIDDEN_AS, whole / 2) if is_hidden(rarer) else rarer) + 1) / (whole + 2):.2g}")
+    return share if rarer == part else round(1 - share, 9)
