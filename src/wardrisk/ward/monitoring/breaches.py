@@ -24,7 +24,7 @@ SCORE = "wardrisk score study={study} out=check.csv"
 OUTBREAK = BreachKind(
     "far more cases than usual",
     "An outbreak, a more sensitive test, or more testing or charting than before.",
-    "Tell the team that prevents these cases today. The list may understate every risk until the rise ends, so do not "
+    "Tell infection prevention or wound care today. The list may understate every risk until the rise ends, so do not "
     "retrain on it. This lists the known cases by unit and bed:",
     "wardrisk score study={study} out=ward.html",
 )

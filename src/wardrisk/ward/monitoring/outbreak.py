@@ -53,7 +53,7 @@ def recent_cases(weekly: pd.Series) -> list[NewCases]:
         seen, usual = int(weekly.iloc[-weeks:].sum()), mean * weeks
         spread = dispersion(weekly, weeks) * (1 + weeks / len(baseline))  # the usual count is itself an estimate
         is_outbreak = seen >= factor * usual and chance_of_at_least(seen, usual, spread) < FALSE_ALARM
-        found.append(NewCases(weeks, seen, usual, is_outbreak))
+        found.append(NewCases(weeks, seen, float(usual), bool(is_outbreak)))
     return found
 
 

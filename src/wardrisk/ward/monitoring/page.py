@@ -34,7 +34,7 @@ def write_monitor_page(path: Path, found: Monitoring, facts: ModelMetadata) -> N
         banners.append(Banner("Synthetic.", "These are simulated patients."))
     variables = [Fold(f"Most changed in the last {drift.days} days", [_variables(drift)]) for drift in found.drifts]
     sections = [
-        Section("answer", "", _headline(found)),
+        Section("answer", "In numbers", _headline(found)),
         Section("breaches", "What is wrong, and what to do", _breaches(found, facts)),
         Section("cases", "Cases", _cases(found, facts)),
         Section("alerts", "Alerts and risks", _alerts(found, facts)),
