@@ -100,3 +100,11 @@ def test_a_sweep_is_the_product_of_its_values_and_spares_lists_and_paths():
 )
 def test_hydras_sweeps_are_expanded(word, values):
     assert [value for job in swept(parsed([word]), CONF) for value in job.values()] == values
+
+
+def test_the_vocabulary_may_lie_in_conf(tmp_path):
+    conf = shutil.copytree(CONF, tmp_path / "conf")
+    (conf / "vocabulary").mkdir()
+
+    assert settings("vocabulary=conf/vocabulary", conf=conf).vocabulary == "conf/vocabulary"
+    assert settings("vocabulary=null", conf=conf).vocabulary is None

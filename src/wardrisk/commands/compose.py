@@ -109,9 +109,13 @@ def _require_option(conf: Path, group: str, option: str | None) -> None:
 def _composed(conf: Path, primary: str | None, groups: list[str], overrides: Overrides) -> dict[str, Any]:
     groups = groups + [_for_hydra(key, value) for key, value in overrides.items() if is_choice(key)]
     values = {key: value for key, value in overrides.items() if not is_choice(key) and not key.startswith("~")}
+    # If this key were passed on, Hydra would take the folder conf/vocabulary for a group of options.
+    vocabulary = values.pop("vocabulary", None)
     with initialize_config_dir(str(conf.resolve()), version_base="1.3"):
         try:
             config = compose(primary, groups + [_for_hydra(key, value) for key, value in values.items()])
+            if vocabulary is not None:
+                config.vocabulary = None if vocabulary == "null" else vocabulary
             return _without_deleted(_plain(config), overrides)
         except MissingMandatoryValue as error:
             raise InputError(f"{error.full_key} is needed. Add {error.full_key}=... to the command.") from None
