@@ -56,6 +56,17 @@ def test_a_horizon_counts_its_last_moment_and_goes_on_after_the_icu(hospital):
     assert cohort.outcome_time["too late"] == T("2024-03-04 08:01")
 
 
+def test_a_stay_whose_positive_test_is_misdated_is_not_taken_for_a_non_case(hospital):
+    for stay, time in {"sound": "2024-03-05 09:00", "wrong year": "2014-03-05 09:00"}.items():
+        hospital.admit(stay, "2024-03-01 08:00")
+        hospital.test(stay, "positive", time)
+
+    cohort, removed = hospital.cohort()
+
+    assert cohort.outcome.to_dict() == {"sound": 1}
+    assert removed == {"has a record in microbiology that cannot be true or placed (hindsight)": 1}
+
+
 def test_the_last_test_of_a_specimen_decides_for_hospital_onset(hospital):
     specimens = {  # the PCR's result and its hour, then the toxin's
         "overruled": ("positive", 12, "negative", 15),

@@ -12,7 +12,7 @@ from wardrisk.cohort.exclusion import Exclusion
 from wardrisk.cohort.index_times import every_index_time
 from wardrisk.cohort.labels import label, shuffled
 from wardrisk.cohort.outcomes import outcome_of
-from wardrisk.database import Connection
+from wardrisk.database import Connection, literal
 from wardrisk.settings.study import Study
 from wardrisk.sources.schema import SAME_ORDER
 
@@ -50,7 +50,8 @@ def select_cohort(
     With `now`, open stays count too. The rows that any of the `gaps` touch are left out.
     """
     add_stays(db, study)
-    exclusions = exclusions_of(study, now) + ([] if gaps is None else gap_exclusions(db, study, gaps))
+    exclusions = exclusions_of(study, now) + _label_in_doubt(db, study)
+    exclusions += [] if gaps is None else gap_exclusions(db, study, gaps)
     judge_candidates(db, every_index_time(study, now), exclusions, now)
     add_index_rows(db, "SELECT admission_id, index_time FROM judged WHERE exclusion IS NULL")
     query = COHORT.format(label=label(study), suspected=SUSPECTED)
@@ -64,6 +65,21 @@ def check_records(db: Connection, study: Study) -> list[str]:
     """Stop if the records cannot give the outcome, and return warnings about settings that match nothing in them."""
     unused_round = ["study.round has no effect without study.daily=true."] if study.round and not study.daily else []
     return outcome_of(study).check_records(db) + unmatched_names(db, study) + unused_round
+
+
+def _label_in_doubt(db: Connection, study: Study) -> list[Exclusion]:
+    """Exclude the stays with a record that could not be used in the outcome's table, since it may have been a case."""
+    outcome = outcome_of(study)
+    doubtful = f"""
+        SELECT admission_id FROM record_problems
+        WHERE table_name = {literal(outcome.table)} AND admission_id IS NOT NULL
+    """
+    if (
+        not outcome.dated or not db.sql(f"{doubtful} LIMIT 1").fetchall()
+    ):  # a blank among a stay's codes is only padding
+        return []
+    rule = f"has a record in {outcome.table} that cannot be true or placed (hindsight)"
+    return [Exclusion(rule, "", f"admission_id IN ({doubtful})", hindsight=True)]
 
 
 def _attrition(db: Connection, study: Study, exclusions: list[Exclusion]) -> pd.DataFrame:

@@ -42,11 +42,12 @@ class FeedRecords:
             and_step="" if feed.cases_only else f", floor({clock.sql('r.time')})",
         )
         stay, time, delay = map(np.asarray, db.sql(query).fetchnumpy().values())
+        order = np.argsort(stay)  # finding each record's bed is several times as quick in the order of the stays
         # Delays are rounded up and waits down, so that a result is not missed before it is due.
         delays = np.bincount(np.ceil(delay).clip(0, clock.size).astype(int), minlength=clock.size + 1)
         waited = np.arange(clock.size)[::-1]
         reported = np.cumsum(delays)[waited] / max(len(delay), 1)
-        return cls(feed, occupancy, stay, time, reported if len(delay) else np.ones(clock.size))
+        return cls(feed, occupancy, stay[order], time[order], reported if len(delay) else np.ones(clock.size))
 
     def __getitem__(self, chosen: np.ndarray) -> Self:
         return replace(self, stay=self.stay[chosen], time=self.time[chosen])

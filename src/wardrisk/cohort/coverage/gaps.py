@@ -1,6 +1,7 @@
 """Find the periods in which a feed was dead, in the whole hospital or on one unit."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime
 from math import log
@@ -54,10 +55,16 @@ def find_gaps(db: Connection, feeds: Iterable[Feed], since: datetime, until: dat
     clock = Clock(since, until)
     if not clock.size:
         return no_gaps()
-    occupancy, rows = Occupancy(db, clock), []
-    for feed in feeds:
-        records = FeedRecords.read(db, as_exported(db, feed), occupancy)
-        for unit, (steps, expected, seen, partial) in _feed_gaps(db, records):
+    occupancy, feeds, rows = Occupancy(db, clock), list(feeds), []
+
+    def gaps_of(feed: Feed) -> list[tuple[str | None, Silence]]:
+        with db.cursor() as cursor:
+            return list(_feed_gaps(cursor, FeedRecords.read(cursor, as_exported(cursor, feed), occupancy)))
+
+    with ThreadPoolExecutor(2) as pool:  # one feed is read while another is judged
+        found = list(pool.map(gaps_of, feeds))
+    for feed, silences in zip(feeds, found, strict=True):
+        for unit, (steps, expected, seen, partial) in silences:
             start, end = clock.time(steps.start - 1), clock.time(steps.stop + 1)
             edges = steps.start == 0, steps.stop == clock.size
             rows.append((feed.name, unit, start, end, *edges, partial, round(expected, 1), seen))
@@ -82,7 +89,7 @@ def gaps_in_words(gaps: pd.DataFrame, study: Study) -> list[str]:
 
 def _feed_gaps(db: Connection, records: FeedRecords) -> Iterator[tuple[str | None, Silence]]:
     occupancy, feed = records.occupancy, records.feed
-    unit_of_record = np.append(occupancy.unit_of_spell, -1)[occupancy.spell_at(records.stay, records.time)]
+    unit_of_record = occupancy.unit_at(records.stay, records.time)
     beds = occupancy.weighted_beds(unit_of_record)
     series = records.series(beds)
     stretches, habit = quiet_stretches(series)
@@ -99,8 +106,10 @@ def _feed_gaps(db: Connection, records: FeedRecords) -> Iterator[tuple[str | Non
         return
 
     least_rate = LEAST_UNIT_RATE * habit.expected.sum() / max(series.exposure.sum(), 1) * feed.on_every_unit
+    by_unit = np.argsort(unit_of_record, kind="stable")
+    bounds = np.searchsorted(unit_of_record[by_unit], np.arange(len(occupancy.units) + 1))
     for number, unit in enumerate(occupancy.units):
-        on_unit = records[unit_of_record == number].series(occupancy.unit_beds(number))
+        on_unit = records[by_unit[bounds[number] : bounds[number + 1]]].series(occupancy.unit_beds[number])
         on_unit = Series(on_unit.counts * live, on_unit.exposure * live, on_unit.seasons, least_rate)
         stretches, unit_habit = quiet_stretches(on_unit)
         if stretches:

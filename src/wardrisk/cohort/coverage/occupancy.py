@@ -13,7 +13,7 @@ HOUR = timedelta(hours=1)
 LONGEST_HOURLY_PERIOD = timedelta(days=63)  # a longer period is judged in steps of six hours
 
 STAYS = """
-    CREATE OR REPLACE TEMP TABLE watched_stays AS
+    CREATE OR REPLACE TABLE watched_stays AS
     SELECT (row_number() OVER (ORDER BY admission_id) - 1)::INTEGER AS stay, admission_id, admit_time,
            coalesce(discharge_time, {until} + INTERVAL 1 DAY) AS left_at
     FROM admissions WHERE admit_time <= {until} AND left_at >= {since}
@@ -106,32 +106,29 @@ class Occupancy:
             FROM spells JOIN watched_stays USING (admission_id) WHERE NOT trip AND "end" > start
             ORDER BY stay, start, "end", unit
         """).df()
-        self.unit_of_spell, names = spells.pop("unit").factorize(sort=True)
+        numbers, names = spells.pop("unit").factorize(sort=True)
+        self.unit_of_spell = numbers.astype(np.min_scalar_type(-len(names) - 2))  # small integers sort fastest
         self.units: list[str] = list(names)
         self.spells = Visits(**{str(name): column.to_numpy() for name, column in spells.items()})
-        self._unit_beds: dict[int, np.ndarray] = {}
-
-    def unit_beds(self, unit: int) -> np.ndarray:
-        if unit not in self._unit_beds:
-            self._unit_beds[unit] = self.spells[self.unit_of_spell == unit].beds(self.clock)
-        return self._unit_beds[unit]
+        self.unit_beds = [self.spells[self.unit_of_spell == unit].beds(clock) for unit in range(len(names))]
 
     def weighted_beds(self, unit_of_record: np.ndarray) -> np.ndarray:
         """The hospital's beds, each weighted by how many of a feed's records its unit has for a bed.
 
         Vital signs that are only charted in the ICU are then not missed while the ICU is empty.
         """
-        units = [self.unit_beds(unit) for unit in range(len(self.units))]
-        places = np.stack([(self.beds - sum(units)).clip(min=0), *units])  # the first is for patients on no unit
+        on_no_unit = (self.beds - sum(self.unit_beds)).clip(min=0)
+        places = np.stack([on_no_unit, *self.unit_beds])
         sizes, counts = places.sum(axis=(1, 2)), np.bincount(unit_of_record + 1, minlength=len(places))
         weights = (counts + 1) / (sizes * counts.sum() / max(sizes.sum(), 1) + 1)
         return np.tensordot(weights, places, 1)
 
-    def spell_at(self, stay: np.ndarray, time: np.ndarray) -> np.ndarray:
-        """The position in `spells` of each stay's spell at a time within the period, or -1 where it had none."""
+    def unit_at(self, stay: np.ndarray, time: np.ndarray) -> np.ndarray:
+        """The position in `units` of each stay's unit at a time within the period, or -1 where it was on none."""
         if not len(self.spells.stay):
             return np.full(len(stay), -1)
         stride = float(self.clock.size + 2)
         starts = self.spells.stay * stride + self.spells.start.clip(-0.5, self.clock.size + 1)
         found = np.searchsorted(starts, stay * stride + time, "right") - 1
-        return np.where((self.spells.stay[found] == stay) & (time <= self.spells.end[found]), found, -1)
+        there = (self.spells.stay[found] == stay) & (time <= self.spells.end[found])
+        return np.where(there, self.unit_of_spell[found], -1)
