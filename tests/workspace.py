@@ -13,7 +13,12 @@ from textwrap import dedent
 
 BIN = Path(sys.executable).parent
 ROOT = Path(__file__).parents[1]
-SMALL = ("source.admissions=20000", "tuning.batches=1", "tuning.batch_size=3", "tuning.folds=3")
+SMALL = ("source.admissions=12000", "tuning.batches=1", "tuning.batch_size=3", "tuning.folds=3")
+GIT_USER = {
+    f"GIT_{role}_{key}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for key, value in {"NAME": "Test", "EMAIL": "test@example.org"}.items()
+}
 
 
 class Workspace:
@@ -21,7 +26,7 @@ class Workspace:
 
     def __init__(self, path):
         self.path = path
-        self.environment = {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+        self.environment = {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"} | GIT_USER
 
     def __truediv__(self, name):
         return self.path / name
@@ -71,7 +76,7 @@ class Workspace:
 
     def commit(self):
         self.call("git", "add", "--all")
-        self.call("git", "-c", "user.name=Test", "-c", "user.email=test@example.org", "commit", "--quiet", "-m", "Run")
+        self.call("git", "commit", "--quiet", "-m", "Run")
 
     def wardrisk(self, *words, exit_code=0):
         return self.call("wardrisk", *words, exit_code=exit_code)

@@ -1,6 +1,7 @@
 """A positive test for an organism, dated by when its specimen was collected."""
 
 from datetime import datetime
+from typing import Any
 
 from wardrisk.cohort.exclusion import Exclusion, interval
 from wardrisk.cohort.outcomes import OutcomeKind
@@ -34,6 +35,11 @@ class PositiveTest(OutcomeKind):
     keys = ("organism", "screens", "last_test_decides", "recurrence")
     noun = "positive test"
     records_negatives = True
+
+    @property
+    def defining_settings(self) -> dict[str, Any]:
+        # Release 0.1.0 listed antibody tests as screens. They are never cases, so the outcome is the same without.
+        return super().defining_settings | {"screens": sorted(set(self.settings.screens) - {"antibod"})}
 
     @property
     def signs(self) -> str:
