@@ -5,9 +5,12 @@ DVC sees them as one file for each stage, which the stage `configure` writes.
 
 import hashlib
 import json
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+
+from xxhash import xxh3_128
 
 from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.errors import InputError
@@ -113,18 +116,23 @@ def _hashes(paths: list[Path], outputs: Outputs) -> list[tuple[str, str]]:
     """Hash files by content, reading only those that have been touched since any study last hashed them."""
     memory = outputs.scratch.parent / "hashes.json"
     known = read_json(memory) if memory.exists() else {}
-    hashes, is_changed = [], False
-    for path in paths:
-        status = path.stat()
-        stamp = [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-        if known.get(str(path), {}).get("stamp") != stamp:
-            try:
-                with path.open("rb") as file:
-                    known[str(path)] = {"stamp": stamp, "hash": hashlib.file_digest(file, "sha256").hexdigest()}
-            except PermissionError:
-                raise InputError(f"{path} cannot be read. Ask for permission to read it.") from None
-            is_changed = True
-        hashes.append((path.name, known[str(path)]["hash"]))
-    if is_changed:
+    stamps = {str(path): _stamp_of(path) for path in paths}
+    if touched := [name for name, stamp in stamps.items() if known.get(name, {}).get("stamp") != stamp]:
+        with ThreadPoolExecutor(4) as threads:
+            for name, found in zip(touched, threads.map(_hash_of, touched), strict=True):
+                known[name] = {"stamp": stamps[name], "hash": found}
         write_json(memory, known)
-    return hashes
+    return [(path.name, known[str(path)]["hash"]) for path in paths]
+
+
+def _stamp_of(path: Path) -> list[int]:
+    status = path.stat()
+    return [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+
+
+def _hash_of(path: str) -> str:
+    try:
+        with Path(path).open("rb") as file:
+            return hashlib.file_digest(file, xxh3_128).hexdigest()  # type: ignore[arg-type]
+    except PermissionError:
+        raise InputError(f"{path} cannot be read. Ask for permission to read it.") from None

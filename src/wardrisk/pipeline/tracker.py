@@ -67,7 +67,6 @@ def _end_with(parent: int) -> None:
 
 def main(study: str, parent: str) -> None:
     threading.Thread(target=_end_with, args=[int(parent)], daemon=True).start()
-    os.nice(5)  # the stages come first
 
     import wardrisk.tracking.logged_models  # noqa: F401 (now, while there is time)
     from wardrisk.tracking.store import Store
