@@ -17,7 +17,7 @@ STATISTICS = {
     "log loss": (lambda m: m.log_loss(), oracle.log_loss, 1e-12),
     "slope": (lambda m: m.calibration_slope(), lambda y, r: recalibration(y, r)[1], 1e-4),
     "intercept": (lambda m: m.calibration_intercept(), calibration_intercept, 1e-4),
-    "matched": (lambda m: m.sensitivity_at_specificity(0.9), lambda y, r: sensitivity_at_specificity(y, r, 0.9), 1e-12),
+    "matched": (lambda m: m.roc([0.1])[0], lambda y, r: sensitivity_at_specificity(y, r, 0.9), 1e-12),
 }
 
 

@@ -4,7 +4,7 @@ from scipy.special import expit, logit
 from statsmodels.genmod.families import Binomial
 from statsmodels.genmod.generalized_linear_model import GLM
 
-from wardrisk.evaluation.calibration import calibration_by_decile, calibration_intercept, recalibration
+from wardrisk.evaluation.calibration import calibration_intercept, deciles, recalibration
 
 
 def test_the_fits_equal_statsmodels(predictions):
@@ -52,14 +52,8 @@ def test_one_class_has_no_line(y):
 
 
 def test_deciles_are_tenths():
-    table = calibration_by_decile(np.arange(100) >= 85, np.arange(100) / 100)
-
-    assert table.rows.tolist() == [10] * 10
-    assert table.observed.tolist() == [0] * 8 + [0.5, 1]
-    assert table.median_risk == pytest.approx(np.arange(10) / 10 + 0.045)
+    assert deciles(np.arange(100) / 100).tolist() == np.repeat(range(10), 10).tolist()
 
 
 def test_equal_risks_share_a_decile():
-    table = calibration_by_decile([0] * 18 + [1, 1], [0.1] * 19 + [0.9])
-
-    assert (table.rows.tolist(), table.cases.tolist()) == ([19, 1], [1, 1])
+    assert deciles(np.array([0.1] * 19 + [0.9])).tolist() == [0] * 19 + [1]

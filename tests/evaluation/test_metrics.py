@@ -53,8 +53,6 @@ def test_bad_columns_are_refused(y, risk, cause):
 
 
 def test_evaluation_does_not_import_scikit_learn():
-    code = (
-        "import sys; from wardrisk.evaluation import association, bootstrap; print('sklearn' in sys.modules)"
-    )
+    code = "import sys; from wardrisk.evaluation import association, bootstrap; print('sklearn' in sys.modules)"
 
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

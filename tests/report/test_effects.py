@@ -43,8 +43,8 @@ def test_each_variable_gets_its_direction_and_strength_and_one_measurement_is_on
     assert [effect.log_odds for effect in found] == pytest.approx([-1.5, 0.4, -0.2])
 
 
-def test_a_variable_of_twelve_patients_has_no_effect_shown(effects):
-    assert effects.of_variable("city:rare") is None
+def test_the_effect_of_a_rare_indicator_comes_from_the_model_and_not_from_its_few_patients(effects):
+    assert effects.of_variable("city:rare")[1:3] == ("yes against no, in a typical patient", pytest.approx(9))
 
 
 def test_the_risk_against_a_measurement_is_the_models_own_for_a_typical_patient(effects):

@@ -58,6 +58,7 @@ def test_each_part_appears_where_it_applies(report):
     } <= ulcer.files.keys() - cdiff.files.keys()
     assert {"tuning_emr.svg", "roc_zoomed.svg", "workload.csv"} <= cdiff.files.keys()
     assert "risk_against_measurements.svg" in ulcer.files
+    assert "Here (network)" in ulcer.html
     assert "0.8129" in cdiff.html
     assert "Kaewprag et al. 2017 and this study" in ulcer.html
     assert "an ulcer code but no charted injury" in ulcer.html

@@ -27,7 +27,7 @@ from wardrisk.evaluation.masking import rate
 from wardrisk.evaluation.metrics import log_losses, squared_errors
 from wardrisk.evaluation.thresholds import CELLS, Confusion
 
-BLOCK = 2**21  # the most sums held at once, where cells can be as many as rows
+BLOCK = 2**21  # the most sums that are held at once, when there can be a cell for every row
 
 
 class Bootstrap:
@@ -37,11 +37,11 @@ class Bootstrap:
         self.patients, labels = pd.factorize(as_column(groups, "groups"), sort=True)
         if n < 1 or not len(labels) or self.patients.min() < 0:
             raise InputError("A bootstrap needs at least one resample, at least one row and a group for every row.")
-        self.counts = _draw(len(labels), n, seed)
+        self.counts = _draw_resamples(len(labels), n, seed)
         self.fingerprint = sha256(f"{n} {seed} ".encode() + self.patients.tobytes()).hexdigest()
 
     def weights(self, resample: int) -> np.ndarray:
-        """How often each row occurs in a resample, numbered from 0."""
+        """Return how often each row occurs in one resample. Resamples are numbered from 0."""
         return self.counts[self.patients, resample + 1].astype(np.int64)
 
     def repeated(self, positions: np.ndarray) -> Self:
@@ -75,7 +75,7 @@ class Bootstrap:
         }
 
     def judge(self, y: ArrayLike, risk: ArrayLike) -> "Resampled":
-        """Take one model's predictions, in the order of `groups`."""
+        """Sort one model's predictions, which are given in the order of `groups`, ready for any statistic."""
         y, risk = as_flags(y, length=len(self.patients)), as_scores(risk, len(self.patients))
         # Rows that tie on all three are interchangeable, so no sum depends on the caller's order.
         rows = np.lexsort((2 * self.patients + y, -risk))
@@ -121,23 +121,20 @@ class Resampled:
         return self._estimate(self._areas[1])
 
     def brier(self) -> Estimate:
-        return self._estimate(self._means[0])
+        return self._estimate(self._mean_losses[0])
 
     def log_loss(self) -> Estimate:
-        return self._estimate(self._means[1])
+        return self._estimate(self._mean_losses[1])
 
     def calibration_slope(self) -> Estimate:
-        return self._estimate(self._lines(free_slope=True)[1])
+        return self._estimate(self._calibration_lines(free_slope=True)[1])
 
     def calibration_intercept(self) -> Estimate:
-        """Calibration in the large, the slope being fixed at 1."""
-        return self._estimate(self._lines(free_slope=False)[0])
-
-    def sensitivity_at_specificity(self, specificity: float) -> Estimate:
-        return self._estimate(self.roc([1 - specificity]).values[0])
+        """Estimate calibration in the large, which is the intercept when the slope is fixed at 1."""
+        return self._estimate(self._calibration_lines(free_slope=False)[0])
 
     def roc(self, false_positive_rates: ArrayLike) -> Estimate:
-        """Sensitivity at each false-positive rate: the ROC curve and its pointwise band."""
+        """Estimate the sensitivity at each false-positive rate, which gives the ROC curve and its pointwise band."""
         rates = np.asarray(false_positive_rates, dtype=float)
         if ((rates < 0) | (rates > 1)).any():
             raise InputError("A specificity or false-positive rate must be from 0 to 1.")
@@ -158,7 +155,7 @@ class Resampled:
         return kernels.areas(self.bootstrap.counts, self.patients, self.y, self.risk)
 
     @cached_property
-    def _means(self) -> np.ndarray:
+    def _mean_losses(self) -> np.ndarray:
         values = [squared_errors(self.y, self.risk), log_losses(self.y, self.risk), np.ones(len(self.y))]
         patients, position = np.unique(self.patients, return_inverse=True)
         by_patient = np.column_stack([np.bincount(position, column) for column in values]).astype(float)
@@ -166,7 +163,7 @@ class Resampled:
         return ratio(sums[:2], sums[2])
 
     @cached_property
-    def _gridded(self) -> tuple[float, np.ndarray, np.ndarray]:
+    def _on_knots(self) -> tuple[float, np.ndarray, np.ndarray]:
         """Return a spacing, knots that far apart in log odds, and the non-cases and cases shared out among them.
 
         A logistic fit needs only sums of smooth functions of the log odds. Cubic interpolation takes those from some
@@ -182,13 +179,13 @@ class Resampled:
         sums = self._totals(np.searchsorted(knots, below - 1) + len(knots) * self.y, 2 * len(knots), shares)
         return spacing, knots * spacing, sums.reshape(2, len(knots), -1)
 
-    def _lines(self, free_slope: bool) -> np.ndarray:
-        """Fit the calibration lines on the knots; those too steep for knots, and the sample's own, on the rows."""
+    def _calibration_lines(self, free_slope: bool) -> np.ndarray:
+        """Fit each resample's calibration line on the knots. The sample's own, and any steep one, use the rows."""
         lines = np.full((2, self.bootstrap.counts.shape[1]), np.nan)
         if self.y.all() or not self.y.any():
             return lines
         x, level = np.unique(log_odds(self.risk), return_inverse=True)
-        spacing, knots, (controls, cases) = self._gridded
+        spacing, knots, (controls, cases) = self._on_knots
         exact = np.ones(lines.shape[1], dtype=bool)
         if len(x) > len(knots):
             lines[:] = fit_lines(knots, controls + cases, cases, free_slope)
@@ -215,7 +212,7 @@ class Resampled:
         return Estimate(values, self.bootstrap.fingerprint)
 
 
-def _draw(patients: int, n: int, seed: int) -> np.ndarray:
+def _draw_resamples(patients: int, n: int, seed: int) -> np.ndarray:
     """Return counts by patient and resample. The first column is the sample itself, so one formula serves both."""
     rng = np.random.default_rng(seed)
     counts = np.ones((patients, n + 1), np.uint8)

@@ -1,7 +1,5 @@
 """Whether predicted risks match observed ones."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import logit
@@ -9,17 +7,7 @@ from scipy.special import logit
 from wardrisk.evaluation.checks import as_flags, as_probabilities, ratio
 from wardrisk.evaluation.metrics import EPSILON
 
-RIDGE = 1e-6  # on the slope: too weak to move a real estimate, yet it keeps a separated one finite
-
-
-class Deciles(NamedTuple):
-    """One value for each group of rows, from lowest risk to highest."""
-
-    rows: np.ndarray
-    cases: np.ndarray
-    median_risk: np.ndarray
-    mean_risk: np.ndarray
-    observed: np.ndarray
+RIDGE = 1e-6  # a penalty on the slope, which keeps it finite when the risks separate the classes perfectly
 
 
 def recalibration(y: ArrayLike, risk: ArrayLike) -> tuple[float, float]:
@@ -34,18 +22,6 @@ def recalibration(y: ArrayLike, risk: ArrayLike) -> tuple[float, float]:
 def calibration_intercept(y: ArrayLike, risk: ArrayLike) -> float:
     """Calibration in the large: the shift in log odds that makes the risks add up to the cases."""
     return _fit_rows(y, risk, free_slope=False)[0].item()
-
-
-def calibration_by_decile(y: ArrayLike, risk: ArrayLike) -> Deciles:
-    """Predicted and observed risk by tenth of the rows. Equal risks stay together, so groups may be fewer."""
-    y = as_flags(y)
-    risk = as_probabilities(risk, len(y))
-    decile = deciles(risk)
-    rows = np.bincount(decile)
-    groups = [np.sort(risk[decile == k]) for k in range(len(rows))]
-    cases = np.bincount(decile[y], minlength=len(rows))
-    medians, means = np.array([np.median(g) for g in groups]), np.array([g.mean() for g in groups])
-    return Deciles(rows, cases, medians, means, cases / rows)
 
 
 def deciles(risk: np.ndarray) -> np.ndarray:
@@ -109,7 +85,7 @@ def _newton(
 
 
 def _sum(weights: np.ndarray, x: np.ndarray) -> np.ndarray:
-    """A weighted sum of x that keeps off BLAS, whose last bits depend on the thread count."""
+    """Return a weighted sum of x. It avoids BLAS, whose last bits depend on the number of threads."""
     return np.einsum("i...,i->...", weights, x)
 
 

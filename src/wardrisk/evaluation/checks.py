@@ -1,4 +1,4 @@
-"""Turn a caller's columns into arrays, refusing those that would give a wrong number quietly."""
+"""Turn a caller's columns into arrays, and refuse any that would quietly give a wrong number."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +17,7 @@ def as_flags(values: ArrayLike, name: str = "y", length: int | None = None) -> n
 def as_scores(values: ArrayLike, length: int | None = None) -> np.ndarray:
     scores = as_column(values, "risk", length).astype(np.float64)
     if not np.isfinite(scores).all():
-        raise InputError("risk holds missing or infinite values; leave those rows out or predict them.")
+        raise InputError("risk holds missing or infinite values. Leave those rows out, or give them a risk.")
     return scores
 
 

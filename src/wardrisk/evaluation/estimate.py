@@ -15,8 +15,8 @@ TAIL = 0.025
 class Estimate:
     """A number, or a curve, with its 95% percentile interval. Subtract two for their paired difference.
 
-    Resamples in which the statistic is undefined, as with one class, are left out. If they could fill a tail of the
-    interval, the rest say too little, and its ends are NaN.
+    Resamples in which the statistic is undefined, as with one class, are left out. If more than 2.5% of the
+    resamples are undefined, the interval's ends are NaN.
     """
 
     values: np.ndarray = field(repr=False)  # along the last axis: the sample itself, then each resample

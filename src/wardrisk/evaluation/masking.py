@@ -90,12 +90,6 @@ def share(part: float, whole: float, digits: int = 1) -> str:
     return f"{rate(part, whole):.{digits}%}" if whole else "–"
 
 
-def few(counts: ArrayLike) -> np.ndarray:
-    """Whether each count of patients is so small that the thing they share must not be named."""
-    values = np.asarray(counts)
-    return (values > 0) & (values <= FEW)
-
-
 def runs(counts: ArrayLike) -> list[slice]:
     """Join neighbouring bins until no column's sum is hidden, so that a chart of thin bins has something to show.
 

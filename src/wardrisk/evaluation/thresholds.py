@@ -99,7 +99,7 @@ class Reclassification(NamedTuple):
 
 
 def alert_threshold(risk: ArrayLike, rate: float) -> float:
-    """Return the threshold that flags the share nearest to `rate`: somebody, but never everybody.
+    """Return the threshold that flags the share of rows nearest to `rate`. It flags some rows, but never all.
 
     Of two shares equally near it takes the smaller. A constant risk, or a rate of 0, flags nobody.
 
@@ -111,7 +111,7 @@ def alert_threshold(risk: ArrayLike, rate: float) -> float:
         raise InputError(f"A threshold needs some risks and an alert rate from 0 to 1; got {len(risk)} and {rate}.")
     levels, ties = np.unique(risk, return_counts=True)
     if len(levels) == 1 or rate == 0:
-        # The margin outlasts rounding, should the same risk be computed or stored another way.
+        # The margin keeps the threshold above the same risk when that is computed or stored with other rounding.
         return float(levels[-1] + 1e-6 * max(1, abs(levels[-1])))
     flagged = ties[:0:-1].cumsum()
     return float(levels[:0:-1][np.abs(flagged - rate * len(risk)).round(6).argmin()])
@@ -136,7 +136,7 @@ def confusions(y: ArrayLike, risk: ArrayLike, thresholds: ArrayLike) -> Confusio
 
 
 def sensitivity_at_specificity(y: ArrayLike, risk: ArrayLike, specificity: float) -> float:
-    """Read the ROC curve at a specificity. Within tied risks it is a straight line: alerts shared out by lot."""
+    """Read the ROC curve at a specificity. Within tied risks it is straight, as if alerts were drawn by lot."""
     if not 0 <= specificity <= 1:
         raise InputError("A specificity or false-positive rate must be from 0 to 1.")
     counts = confusions(y, risk, np.unique(as_scores(risk))[::-1])

@@ -21,7 +21,7 @@ WASH, HIGHLIGHT = "#f4f7fa", "#dcebf8"
 
 
 def new_graph(**attributes: object) -> AGraph:
-    """Name nodes by number, and give them text through `label`."""
+    """Return an empty graph in the report's style. Name its nodes by number, and give them text through `label`."""
     graph = AGraph(directed=True, pad=0.05, **attributes)
     graph.node_attr.update(shape="box", style="rounded,filled", fillcolor=WASH, color=PALE, height=0.2, width=0.2)
     graph.node_attr.update(fontname="DejaVu Sans", fontsize=10, fontcolor=INK, margin="0.12,0.05")

@@ -5,7 +5,7 @@ It works in the same way for every kind of model, because it needs nothing but `
 
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -88,7 +88,7 @@ class Effects:
     """A topic is one measurement or one drug, with all the variables that summarise it."""
 
     def __init__(self, model: RiskModel, sample: Sample, never_named: list[str]) -> None:
-        self.sample, self.typical_log_odds = sample, model.typical_log_odds
+        self.model, self.sample, self.typical_log_odds = model, sample, model.typical_log_odds
         starts = range(0, len(sample.patients), ROWS_AT_ONCE)
         self._parts = vstack([model.parts(sample.features[start : start + ROWS_AT_ONCE]) for start in starts], "csc")
         self._names = [variable.name for variable in model.variables]
@@ -118,7 +118,13 @@ class Effects:
         return sorted(explained, key=lambda name: -explained[name])
 
     def of_variable(self, name: str) -> Effect | None:
-        return self._effect(name, self._sum([self._names.index(name)]))
+        """Return one variable's own effect. That of a rare indicator is read from the model, for a typical patient."""
+        column = self._names.index(name)
+        if (effect := self._effect(name, self._sum([column]))) or is_number(name):
+            return effect
+        others = {v.name: v.typical for v in self.model.variables if v.typical is not None and v.name != name}
+        with_it, without = self.model.parts(FeatureMatrix.from_rows([others | {name: 1}, others])).sum(axis=1)
+        return Effect(name, "yes against no, in a typical patient", with_it - without)
 
     def uses(self, name: str) -> bool:
         """Whether the model has any variable of the same topic."""
@@ -164,6 +170,7 @@ class Effects:
         return best
 
 
+@lru_cache(maxsize=2**16)
 def topic_of(name: str) -> str:
     group = group_of(name)
     return group.topic(name) if group else name

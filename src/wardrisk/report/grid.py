@@ -31,7 +31,7 @@ PLOTTED = ("sensitivity", "specificity", "auroc", "matched_sensitivity")
 
 
 def grid_section(outputs: Outputs, settings: Settings) -> Section:
-    """Empty for a study that has had no grid."""
+    """Return the section, which is empty if the study has had no grid."""
     blocks: list[Block] = []
     if results := read_results(outputs, settings):
         blocks = _blocks(results, _best_network(results, outputs, settings))
@@ -45,10 +45,11 @@ def _blocks(results: GridResults, best_network: list[Block]) -> list[Block]:
     summary, design = results.summary, results.summary.design
     groups = listed([f"{letter} is {name}" for letter, name in GROUPS.items() if letter in design.feature_sets])
     return [
-        f"Four searches, two scores and two starts, on each feature set ({groups}), over {summary.origin.splits} "
-        f"random splits of the patients of {count(summary.stays)} stays: two thirds to screen, bin and learn "
-        "from, and a third to judge on. Figures are means, with the SD over splits in brackets. The splits share "
-        "their patients, so an SD is no confidence interval, and they ignore time, so they can flatter a model.",
+        f"The grid tries four searches, two scores and two starts on each feature set ({groups}). It splits the "
+        f"patients of {count(summary.stays)} stays at random {summary.origin.splits} times. Each time, two thirds are "
+        "used to screen, bin and learn, and a third to judge. Figures are means, with the SD over splits in brackets. "
+        "The splits share their patients, so an SD is not a confidence interval. They also ignore time, which can "
+        "flatter a model.",
         *(Banner("Left out.", notice, "note") for notice in design.notices),
         _best_by_feature_set(results),
         *best_network,

@@ -46,7 +46,7 @@ class Structure:
 def whole_network(name: str, title: str, note: str, network: Structure) -> list[Block]:
     """Draw the network with its names if they would be legible on one page, and otherwise with numbers and a key."""
     note = f"Blue variables form the outcome's Markov blanket. An arrow is a dependence, not a cause. {note}".strip()
-    for program in ("dot", "neato") if len(network.words) <= MOST_LABELLED else ():
+    for program in ("neato", "dot") if len(network.words) <= MOST_LABELLED else ():
         figure = diagram(name, title, note, _labelled(network), program)
         if figure.size[0] <= PAGE_WIDTH and figure.size[1] <= PAGE_HEIGHT:
             return [figure]
@@ -95,9 +95,16 @@ def blanket(name: str, network: Structure, found: Mapping[str, Effect]) -> Figur
 
 def _labelled(network: Structure) -> AGraph:
     in_columns = {"rankdir": "LR", "nodesep": 0.08, "ranksep": 0.35}  # for the program dot
-    by_forces = {"overlap": "vpsc", "sep": "+9", "start": 1, "mode": "sgd", "packmode": "graph"}  # for neato
-    graph = new_graph(outputorder="edgesfirst", **in_columns, **by_forces)
-    graph.edge_attr.update(len=1.45)
+    by_forces = {
+        "overlap": "vpsc",
+        "sep": "+12",
+        "esep": "+3",
+        "start": 1,
+        "mode": "sgd",
+        "packmode": "graph",
+    }  # for neato
+    graph = new_graph(splines="true", **in_columns, **by_forces)
+    graph.edge_attr.update(len=1.8)
     graph.node_attr.update(fontsize=9.5, margin="0.07,0.03")
     for name, number in network.numbers.items():
         graph.add_node(number, label=label(_shortened(network.words[name]), width=18), **_style(name, network))

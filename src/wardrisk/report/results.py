@@ -58,7 +58,7 @@ class JudgedModel:
 
 
 class StudyResults:
-    """`db` holds the cleaned tables and their lookups."""
+    """What the sections need to know about a study. `db` holds the cleaned tables and their lookups."""
 
     def __init__(self, outputs: Outputs, settings: Settings, db: Connection, external: str | None) -> None:
         self.outputs, self.settings, self.study, self.db = outputs, settings, settings.study, db
@@ -70,7 +70,7 @@ class StudyResults:
         predictions, training = pd.read_parquet(outputs.predictions), read_typed(outputs.training, Training)
         judged = set(predictions.model.unique())  # an external validation takes one model of those trained
         self.training = replace(training, models={name: fit for name, fit in training.models.items() if name in judged})
-        # Rows and stays are those that were given a part.
+        # These are the rows and stays that either train or validate.
         self.rows = pd.read_parquet(outputs.cohort).merge(pd.read_parquet(outputs.split), on=KEY)
         self.stays = one_row_per_stay(self.rows).reset_index(drop=True)
         self.validation = Validation(self.rows[self.rows.part == "validation"].reset_index(drop=True), settings.seed)

@@ -14,6 +14,7 @@ if __name__ == "__main__":
     risk = L2LogisticRegression().fit(csr_array(X.astype(float)), y).predict_proba(X)[:, 1]
     states = pd.DataFrame(X).add_prefix("x").astype("category")
     BayesianNetworkClassifier().fit(states, y).predict_proba(states.shift())
-    Validation(pd.DataFrame({"admission_id": y.index, "patient_id": y.index, "outcome": y}), 0).judge(risk).estimates(
-        0.5
-    )
+    rows = pd.DataFrame({"admission_id": y.index, "patient_id": y.index, "outcome": y})
+    judged = Validation(rows, seed=0).judge(risk)
+    judged.estimates(threshold=0.5)
+    judged.rows.roc([0.1])

@@ -71,8 +71,8 @@ def _risk_curves(results: StudyResults) -> list[Figure]:
         panels[0].figure.legend(list(lines.values()), list(lines), loc="upper center", ncols=len(lines))
 
     note = (
-        "Each line is the risk of a typical patient in whom only this measurement differs. "
-        "Each point stands for a band of patients, at their median value. A model that does not "
-        "use a measurement has no line there."
+        "Each line is a typical patient's risk, moved by what this measurement adds among the patients with such a "
+        "value. Each point stands for a band of patients, at their median value. A model that does not use a "
+        "measurement has no line there."
     )
     return [chart_grid("risk_against_measurements", "Risk against each strong measurement", note, draw, len(shown))]

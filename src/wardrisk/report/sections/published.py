@@ -29,14 +29,14 @@ def blocks(results: StudyResults) -> list[Block]:
     for theirs in paper["models"]:
         rows += [[theirs["name"]], ["Published, another hospital", *(theirs[key] for key in measures)]]
         for model in results.models:
-            if model.name == theirs["ours"]:
+            if model.name in theirs["ours"]:
                 ours = _ours(results, model)
                 rows.append([f"Here ({model.name})", *(ours[key] for key in measures)])
     warning = f"The figures of {paper['paper']} come from other patients and records. They are context, not a target."
     columns = ["", *(MEASURES[key] for key in measures)]
     return [
         Banner("From another hospital.", warning, "note"),
-        Table("published", f"{paper['paper']} and this study", columns, rows, f"Theirs: {paper['setting']}"),
+        Table("published", f"{paper['paper']} and this study", columns, rows, f"The paper had {paper['setting']}"),
     ]
 
 
