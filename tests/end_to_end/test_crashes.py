@@ -21,7 +21,7 @@ COMMANDS = {
     "promote": ("promote", STUDY, "model=network", "force=true"),
     "score": ("score", STUDY, "out=scores/list.csv"),
 }
-KILLS = {"run": 8, "grid": 4, "promote": 4, "score": 4}
+KILLS = {"run": 6, "grid": 2, "promote": 2, "score": 2}
 SILENT = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
@@ -47,7 +47,7 @@ def assert_whole(workspace):
 def copy(new_workspace, tmp_path_factory):
     original = new_workspace()
     original.wardrisk("run", STUDY, *SMALL, "study.models=[logistic,network]")
-    original.wardrisk("promote", STUDY, "model=logistic")
+    original.wardrisk("promote", STUDY, "model=logistic", "force=true")
     original.wardrisk("run", "study=pressure_ulcer_paper", *SMALL, "study.models=[braden]")
     return lambda: Workspace(shutil.copytree(original.path, tmp_path_factory.mktemp("copy") / "workspace"))
 

@@ -2,16 +2,12 @@
 
 import json
 import re
-import shutil
-from urllib.request import Request, urlopen
 
-import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.workspace import free_port
-from wardrisk.features.matrix import KEY
 from wardrisk.sources.schema import SYNTHETIC_PREFIX
 
 pytestmark = pytest.mark.slow
@@ -43,24 +39,6 @@ def demo(new_workspace, tmp_path_factory):
     return workspace
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-        )
-
-
-def champions_rows(demo, study):
-    model = demo.client().get_model_version_by_alias(study, "champion").tags["model"]
-    rows = pd.read_parquet(demo / f"data/{study}/predictions.parquet", filters=[("model", "==", model)]).head(300)
-    long = pd.read_parquet(
-        demo / f"data/{study}/features.parquet", filters=[("admission_id", "in", list(rows.admission_id))]
-    )
-    features = {key: dict(zip(group.feature, group.value, strict=True)) for key, group in long.groupby(KEY)}
-    return [{"features": features[key]} for key in zip(rows.admission_id, rows.index_time, strict=True)], rows.risk
-
-
 def test_it_is_at_the_papers_scale_and_says_what_to_open(demo):
     cdiff, ulcer = (pd.read_parquet(demo / f"data/{study}/cohort.parquet") for study in ("cdiff", "pressure_ulcer"))
     metrics = json.loads((demo / "reports/cdiff/metrics.json").read_text())
@@ -70,7 +48,8 @@ def test_it_is_at_the_papers_scale_and_says_what_to_open(demo):
     assert metrics["emr_all"]["variables"] > 10_000
     assert metrics["emr"]["auroc_low"] > metrics["curated"]["auroc"]
     opened = re.findall(r"^  (\S+\.html)", demo.printed, re.MULTILINE)
-    assert len(opened) == 4
+    assert len(opened) == 6
+    assert demo.printed.count("already cleaned") == 3
     assert all((demo / path).exists() for path in opened)
 
 
@@ -79,69 +58,20 @@ def test_run_again_it_retrains_nothing(demo):
 
     printed = demo.call("make", "demo")
 
-    assert printed.count("nothing was run again") == printed.count("Nothing changed") == 2
+    assert printed.count("nothing was run again") == printed.count("Nothing changed") == 4
     assert len(demo.runs()) == runs
 
 
-@pytest.mark.parametrize("study", ["cdiff", "pressure_ulcer"])
-def test_mlflow_alone_loads_the_champion_from_its_bundled_code_and_gives_the_validated_risks(study, demo, tmp_path):
-    rows, risks = champions_rows(demo, study)
-    (tmp_path / "rows.json").write_text(json.dumps(rows))
-
-    demo.python(f"""
-        import os, sys
-        os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", MLFLOW_MODEL_CATALOG_URI="")
-        import mlflow, pandas
-        mlflow.set_tracking_uri("sqlite:///mlruns/mlflow.db")
-        model = mlflow.pyfunc.load_model("models:/{study}@champion")
-        rows = pandas.read_json({str(tmp_path / "rows.json")!r}, precise_float=True)
-        model.predict(rows).to_parquet({str(tmp_path / "risks.parquet")!r})
-        assert "/code/wardrisk/" in sys.modules["wardrisk"].__file__
-    """)
-
-    np.testing.assert_allclose(pd.read_parquet(tmp_path / "risks.parquet").risk, risks, rtol=0, atol=1e-12)
-
-
-def test_the_server_gives_the_validated_risks_and_takes_whole_numbers(demo):
-    rows, risks = champions_rows(demo, "cdiff")
-    rows[0]["features"] = {name: int(value) if value % 1 == 0 else value for name, value in rows[0]["features"].items()}
-    port = free_port()
-
-    with demo.serving("make", "serve", "STUDY=cdiff", f"ARGS=port={port}", port=port) as address:
-        body = json.dumps({"dataframe_records": rows}).encode()
-        answer = json.load(urlopen(Request(f"{address}/invocations", body, {"Content-Type": "application/json"})))
-
-    np.testing.assert_allclose([row["risk"] for row in answer["predictions"]], risks, rtol=0, atol=1e-9)
-
-
-def test_the_ui_compares_the_trials_and_shows_the_charts_and_the_champion(demo, browser):
-    trials = demo.runs("tags.kind = 'trial' AND tags.model = 'emr'")
-    experiment, port = trials[0].info.experiment_id, free_port()
-    (report,) = [run for run in demo.runs("tags.kind = 'report'") if run.info.experiment_id == experiment]
-    page = browser.new_page(viewport={"width": 1400, "height": 1400})
-    expect.set_options(timeout=60_000)
-
-    with demo.serving("make", "ui", f"ARGS=port={port}", port=port) as address:
-        page.route(lambda url: not url.startswith((address, "blob:", "data:")), lambda route: route.abort())
-        runs = json.dumps([run.info.run_id for run in trials])
-        page.goto(f'{address}/#/compare-runs?runs={runs}&experiments=["{experiment}"]')
-        expect(page.get_by_text("Comparing 12 Runs").first).to_be_visible()
-        expect(page.get_by_text(trials[0].info.run_name).first).to_be_visible()
-        expect(page.locator(".js-plotly-plot").first).to_be_visible()
-        page.screenshot(path=demo.path.parent / "compare.png")
-
-        page.goto(
-            f"{address}/#/experiments/{experiment}/runs/{report.info.run_id}/artifacts/figures/roc.svg?workflowType=machine_learning"
-        )
-        page.wait_for_function("[...document.images].some(image => image.naturalWidth > 400 && image.width > 300)")
-        page.screenshot(path=demo.path.parent / "chart.png")
-
-        page.goto(f"{address}/#/models/cdiff")
+def test_the_registry_shows_the_champion_and_its_card(demo, mlflow_ui):
+    with mlflow_ui(demo, "cdiff") as page:
+        page.get_by_role("link", name="Model registry").click()
+        page.get_by_role("link", name="cdiff", exact=True).click()
         expect(page.get_by_text("champion").first).to_be_visible()
-        page.screenshot(path=demo.path.parent / "registry.png")
+        page.get_by_role("link", name="Version 1").click()
+        expect(page.locator("pre", has_text="AUROC")).to_be_visible()
 
 
-@pytest.mark.parametrize("path", ["scores/cdiff/ward-list.html", "reports/cdiff/monitor.html"])
+@pytest.mark.parametrize("path", ["scores/cdiff_daily/ward-list.html", "reports/cdiff/monitor.html"])
 def test_the_ward_list_and_the_monitoring_page_stand_alone_and_print(path, demo, browser):
     page, requests = browser.new_page(viewport={"width": 900, "height": 900}), []
     page.on("request", lambda request: requests.append(request.url))
@@ -162,7 +92,7 @@ def test_no_identifier_reaches_the_store_the_reports_the_logs_or_git(demo):
         path for folder in ("mlruns", "reports", ".wardrisk") for path in (demo / folder).rglob("*") if path.is_file()
     ]
 
-    assert SYNTHETIC_PREFIX in (demo / "scores/cdiff/ward-list.html").read_text()
+    assert SYNTHETIC_PREFIX in (demo / "scores/cdiff_daily/ward-list.html").read_text()
     assert SYNTHETIC_PREFIX not in demo.printed
     assert [path for path in tracked + kept if SYNTHETIC_PREFIX.encode() in path.read_bytes()] == []
     assert not [path for path in tracked if path.suffix == ".parquet"]

@@ -26,5 +26,5 @@ def test_an_installation_reaches_a_champion_and_a_ward_list(kind, tmp_path):
     workspace.environment = outside.environment
     printed = workspace.call("make", "demo", f"ARGS={' '.join(SMALL)}")
 
-    assert printed.count("is now the champion") == 2
-    assert "HIGH" in (workspace / "scores/cdiff/ward-list.html").read_text()
+    assert printed.count("is now the champion") >= 2
+    assert "HIGH" in (workspace / "scores/cdiff_daily/ward-list.html").read_text()

@@ -7,6 +7,7 @@ import yaml
 from filelock import FileLock
 
 from tests.workspace import SMALL, Workspace
+from wardrisk.files import read_json
 
 pytestmark = pytest.mark.slow
 STUDY = "study=pressure_ulcer"
@@ -25,7 +26,7 @@ def original(new_workspace):
     workspace.wardrisk(
         "run", STUDY, "source=tables", f"source.path={workspace.extract}", *SMALL[1:], "study.models=[braden,logistic]"
     )
-    workspace.wardrisk("promote", STUDY)
+    workspace.wardrisk("promote", STUDY, "model=logistic")
     return workspace
 
 
@@ -41,8 +42,8 @@ def test_a_change_reruns_exactly_the_stages_that_it_affects(copy):
         ("study.alert_rate=0.1", ["train", "report"]),
         ("models.emr.screening.share=0.5", []),
         ("seed=1", ["tune", "train", "report"]),
-        ("study.split.validation_share=0.4", ["cohort", "tune", "train", "report"]),
-        ("study.features=[braden,labs]", ["features", "tune", "train", "report"]),
+        ("study.split.validation_share=0.4", ["cohort", "features", "tune", "train", "report"]),
+        ("study.features=[braden,labs]", ["cohort", "features", "tune", "train", "report"]),
         ("source.delays.braden=9h", ["tables", "cohort", "features", "tune", "train", "report"]),
     ]:
         assert stages(copy.wardrisk("run", STUDY, change)) == expected, change
@@ -62,9 +63,8 @@ def test_an_input_counts_by_its_content(original, copy, tmp_path):
 
 def test_plain_dvc_sees_an_edit_to_params_logs_the_runs_and_compares_metrics(copy):
     params = yaml.safe_load((copy / "params.yaml").read_text())
-    del params["studies"]["cdiff"]
     copy.commit()
-    params["studies"]["pressure_ulcer"].append("study.alert_rate=0.3")
+    params["studies"]["pressure_ulcer"]["study"]["alert_rate"] = 0.3
     (copy / "params.yaml").write_text(yaml.safe_dump(params))
 
     assert stages(copy.call("dvc", "repro")) == ["train", "report"]
@@ -83,13 +83,24 @@ def test_a_sweep_logs_each_job_with_its_trials_and_their_lineage(copy):
         for out in stage["outs"]
     }
     assert sorted(run.data.params["seed"] for run in parents.values()) == ["0", "1", "2"]
-    assert len(trials) == 9
+    assert len(trials) == 3 * len(read_json(copy / "data/pressure_ulcer/tuning.json")["logistic"])
     for trial in trials:
         assert trial.data.params["seed"] == parents[trial.data.tags["mlflow.parentRunId"]].data.params["seed"]
-        assert set(trial.data.metrics) == {"cv_log_loss", "cv_auroc"}
+        assert all(name.startswith("cv_") for name in trial.data.metrics)
         assert {trial.data.tags["dvc.dataset"], trial.data.tags["dvc.split"]} <= hashes
         assert trial.data.tags["code_version"]
         assert "config.yaml" in [found.path for found in copy.client().list_artifacts(trial.info.run_id)]
+
+
+def test_after_a_sweep_the_best_job_on_the_same_rows_is_promoted(copy):
+    only_age, usual = "['age:*']", "['*']"
+    sweep = ("study.min_age=60,18", f"models.logistic.features={usual},{only_age}", "study.models=[logistic]")
+    copy.wardrisk("train", "--multirun", STUDY, *sweep, "seed=7")
+
+    assert "of 2 job(s)" in copy.wardrisk("promote", STUDY, "force=true")
+
+    champion = copy.client().get_run(copy.client().get_model_version_by_alias("pressure_ulcer", "champion").run_id)
+    assert [champion.data.params[key] for key in ("study.min_age", "recipe.features", "seed")] == ["18.0", usual, "7"]
 
 
 def test_bad_input_exits_2_and_leaves_everything_as_it_was(original, copy, tmp_path):
@@ -134,9 +145,9 @@ def test_a_copied_workspace_uses_its_own_artifacts(original, copy):
 def test_equal_inputs_give_equal_bytes_whatever_the_hash_seed_or_workers(original, workspace):
     workspace.environment["PYTHONHASHSEED"] = "123"
 
-    workspace.wardrisk(
-        "run", *yaml.safe_load((original / "params.yaml").read_text())["studies"]["pressure_ulcer"], "jobs=1"
-    )
+    shutil.copy(original / "params.yaml", workspace.path)
+
+    workspace.wardrisk("run", STUDY, "jobs=1")
 
     assert workspace.hashes(*KEPT) == original.hashes(*KEPT)
 
@@ -154,7 +165,7 @@ def test_promotion_refuses_forces_and_rolls_back_on_the_record(copy):
     def champion():
         return copy.client().get_model_version_by_alias("pressure_ulcer", "champion")
 
-    assert "Nothing changed" in copy.wardrisk("promote", STUDY)
+    assert "Nothing changed" in copy.wardrisk("promote", STUDY, "model=logistic")
     assert "## Limits" in champion().description
 
     copy.wardrisk("train", STUDY, "study.predict_at=30h")
@@ -168,7 +179,8 @@ def test_promotion_refuses_forces_and_rolls_back_on_the_record(copy):
     copy.wardrisk("train", STUDY, "study.retrospective=true")
     assert "retrospective" in copy.wardrisk("promote", STUDY, "force=true", exit_code=3)
     run = copy.runs("tags.kind = 'model' AND tags.retrospective = 'true'")[0]
-    version = copy.client().create_model_version("pressure_ulcer", f"{run.info.artifact_uri}/model", run.info.run_id)
+    model = copy.client().get_logged_model(copy.client().get_run(run.info.run_id).outputs.model_outputs[0].model_id)
+    version = copy.client().create_model_version("pressure_ulcer", model.artifact_location, run.info.run_id)
     copy.client().set_registered_model_alias("pressure_ulcer", "champion", version.version)
     assert "retrospective" in copy.wardrisk("score", STUDY, "at=2025-12-30", "out=list.csv", exit_code=3)
 
