@@ -19,7 +19,7 @@ VARIANTS = {"ages": "['age:*']", "braden": "['braden:*','age:*']", "drugs": "['d
 @pytest.fixture(scope="module")
 def afternoon(new_workspace):
     workspace = new_workspace()
-    workspace.wardrisk("run", f"study={STUDY}", *SMALL, "study.models=[logistic]")
+    workspace.wardrisk("run", f"study={STUDY}", *SMALL, "study.models=[logistic]", "study.split.validation_share=0.5")
     workspace.commit()
     workspace.call("dvc", "exp", "run", "--name", "ages", "-S", f"{SETTING}={VARIANTS['ages']}")
     workspace.call("dvc", "exp", "run", "--name", "braden", "-S", f"{SETTING}={VARIANTS['braden']}")
@@ -94,7 +94,7 @@ def test_mlflow_shows_the_charts_compares_the_trials_and_registers_a_model(after
         page.goto(runs.replace("/runs?", f"/runs/{braden.info.run_id}/model-metrics?"))
         expect(page.get_by_text("Sensitivity by percent of non-cases alerted").first).to_be_in_viewport()
 
-        page.get_by_role("link", name="Models", exact=True).click()
+        page.goto(runs.replace("/runs?", "/models?"))
         page.get_by_role("link", name="logistic", exact=True).first.click()
         expect(page.get_by_text("Performance on validation stays")).to_be_visible()
         page.get_by_role("button", name="Register model").click()
