@@ -29,6 +29,7 @@ from wardrisk.terminal import progress
 if TYPE_CHECKING:
     import pyarrow as pa
 
+LARGE = ("labs", "medications", "vitals")
 OFTEN_UNUSABLE = ("wounds", "events")  # a sound extract may have no row here that belongs to a stay
 
 
@@ -110,9 +111,10 @@ def _clean_all(
     """Read, clean and write admissions and then `tables`. Return the kind of calendar and each table's counts."""
     db = converter.db
     written: dict[str, Future[TableQuality]] = {}
-    # Writing keeps one core busy, so the next table is read meanwhile.
+    # Writing keeps one core busy, so the next table is read meanwhile. The last to be written should be a small one.
+    in_turn = ["admissions", *sorted(set(tables) - {"admissions"}, key=lambda table: (table not in LARGE, table))]
     with db.cursor() as writing, ThreadPoolExecutor(1) as writer:
-        for table in progress(dict.fromkeys(["admissions", *tables]), "Cleaning tables"):
+        for table in progress(in_turn, "Cleaning tables"):
             if (rows := extract.tables[table]()) is None:
                 if table == "admissions":
                     raise InputError(f"{source.path} has no admissions table. Add admissions.csv.")
@@ -125,7 +127,7 @@ def _clean_all(
             for earlier in written.values():
                 earlier.result()
             written[table] = writer.submit(write, writing, table, counts, out / f"{table}.parquet")
-    return calendar, {table: future.result() for table, future in written.items()}
+    return calendar, {table: written[table].result() for table in KINDS if table in written}
 
 
 def _calendar(db: Connection, source: FileSource, extract: Extract) -> Calendar:

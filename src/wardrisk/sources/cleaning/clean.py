@@ -8,7 +8,6 @@ from wardrisk.database import Connection, literal
 from wardrisk.errors import BrokenExtract
 from wardrisk.settings.source import Delays
 from wardrisk.sources.cleaning.locations import locations
-from wardrisk.sources.cleaning.parquet import write_in_order
 from wardrisk.sources.cleaning.problems import begin_problems, note_problems
 from wardrisk.sources.cleaning.records import CLEANINGS, known_at
 from wardrisk.sources.cleaning.rules import Cleaning, RowRule, first_that_holds
@@ -67,7 +66,7 @@ class Cleaner:
         columns += [f"({rule.when}) IS TRUE AS change_{number}" for number, rule in enumerate(cleaning.corrected)]
         columns.append(f"coalesce(left_out, {first_that_holds(cleaning.set_aside)}) AS verdict")
         self.db.execute(f"CREATE TABLE judged_{table} AS SELECT {', '.join(columns)} FROM ({cleaning.rows})")
-        self.db.execute("DROP TABLE staged")
+        self.db.execute("DROP TABLE stored")
 
     def _count(self, table: str, cleaning: Cleaning) -> tuple[TableQuality, set[str]]:
         """Return the table's counts, and the words of every rule that held for any row, kept or not."""
@@ -104,16 +103,23 @@ class Cleaner:
 
 def write(db: Connection, table: str, quality: TableQuality, path: Path) -> TableQuality:
     """Write the distinct rows in the order of all their columns, which makes the bytes the same on every run."""
+    from wardrisk.sources.cleaning.parquet import write_in_order  # PyArrow is slow to import
+
     order = _cleaned_columns(table)
-    rows = f"to_write_{table}"
     typed = {column: f'clean_{column}::{kind} AS "{column}"' for column, kind in COLUMNS[table].items()}
+    enumerations = db.sql(f"SELECT column_name FROM (DESCRIBE to_write_{table}) WHERE column_type LIKE 'ENUM%'")
+    for (name,) in enumerations.fetchall():  # these are written as text without being spelt out for each row
+        if COLUMNS[table][column := name.removeprefix("clean_")] == "VARCHAR":
+            typed[column] = f'{name} AS "{column}"'
+    numbers = None
     if table != "admissions":
-        rows += " LEFT JOIN (SELECT stay, admission_id FROM stays) ON stay = clean_admission_id"
-        typed["admission_id"] = "admission_id"
+        # A stay is sorted as its number, which is quicker than as text, and gets its admission number afterwards.
+        typed["admission_id"] = "clean_admission_id - 1 AS admission_id"
+        numbers = db.sql("SELECT admission_id FROM stays ORDER BY stay").to_arrow_table()[0].combine_chunks()
     # Sorting brings duplicates together, so they go without the hash table that DISTINCT would build of every row.
-    query = f"""SELECT {", ".join(typed.values())} FROM (FROM {rows} ORDER BY {order})
+    query = f"""SELECT {", ".join(typed.values())} FROM (FROM to_write_{table} ORDER BY {order})
         QUALIFY ({order}) IS DISTINCT FROM lag(({order})) OVER ()"""
-    written = write_in_order(db, query, path)
+    written = write_in_order(db, query, path, numbers)
     db.execute(f"DROP TABLE judged_{table}")
     # The spells of locations are cut where they overlap, so the rows written are not the rows kept.
     return _without_duplicates(quality, quality.kept if table == "locations" else written)

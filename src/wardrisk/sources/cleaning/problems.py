@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from wardrisk.database import Connection, literal
-from wardrisk.sources.cleaning.parquet import write_in_order
 from wardrisk.sources.cleaning.rules import MARGIN, YEAR, YEAR_OFF, Cleaning
 
 PRESUMED_GONE = "INTERVAL 7 DAY"  # after the last record of a stay whose own dates cannot be believed
@@ -92,5 +91,7 @@ def note_problems(db: Connection, table: str, cleaning: Cleaning, applied: set[s
 
 def write_problems(db: Connection, path: Path) -> None:
     """Write the problems that were noted, if there are any."""
+    from wardrisk.sources.cleaning.parquet import write_in_order  # PyArrow is slow to import
+
     if not write_in_order(db, PROBLEMS, path):
         path.unlink()

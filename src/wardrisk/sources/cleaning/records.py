@@ -9,6 +9,7 @@ from wardrisk.sources.reading.units import CELSIUS, FAHRENHEIT
 from wardrisk.sources.schema import BRADEN_SUBSCALES, DEATH
 
 FLAG = "ENUM('abnormal', 'critical', 'high', 'low')"
+BOUND = "ENUM('<', '>')"
 
 _NO_NAME = RowRule("no name", "name ISNULL")
 _NO_CODE = RowRule("no code or coding system", "code ISNULL OR system ISNULL")
@@ -66,7 +67,10 @@ def _measurements(rows: str, low: str, high: str) -> Cleaning:
     flag = f"""CASE WHEN flag = 'normal' THEN NULL WHEN flag != 'abnormal' THEN flag::{FLAG}
         WHEN {above} THEN 'high'::{FLAG} WHEN {below} THEN 'low'::{FLAG} ELSE flag::{FLAG} END"""
     in_words = routine("the value is not a number: only its flag counts", "value_in_words")
-    values = {"flag": flag, "censored": "comparison[1]::ENUM('<', '>')"}
+    censored = (
+        f"CASE WHEN comparison ISNULL THEN NULL WHEN comparison IN ('<', '<=') THEN '<'::{BOUND} ELSE '>'::{BOUND} END"
+    )
+    values = {"flag": flag, "censored": censored}
     return Cleaning(rows, [_NO_NAME, NO_TIME, *PLACED], values, [*_CORRECTED, in_words])
 
 

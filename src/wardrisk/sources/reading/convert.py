@@ -43,32 +43,44 @@ class Converter:
         texts, mark = self._stage(table, given, since)
         columns, joins, unread = self.times.columns(table, given)
         unread.append(self._rounded_identifiers(given) if table == "admissions" else "false")
-        values = {column: f"staged.{column}" for column, kind in KINDS[table].items() if kind == "id"}
-        meanings: dict[str, dict] = {}
+        meanings = {}
         for column, spellings in texts.items():
             kind = KINDS[table][column]
-            values[column] = f"staged.{column}" if kind in NUMBERS else "NULL::VARCHAR"
-            if not spellings:
-                continue
             read = READERS.get(kind) or partial(numbers.reading, mark=mark, kind=kind)
             meanings[column] = self._read_each(given, column, kind, spellings, read)
-            joins.append(f"LEFT JOIN {column}_lookup ON {column}_lookup.raw = {column}_text")
-            if kind in NUMBERS:
-                self._add_number_lookup(column, meanings[column])
-                values[column] = f"coalesce(staged.{column}, {column}_lookup.value)"
-            else:
-                self._add_word_lookup(column, meanings[column])
-                values[column] = f"{column}_lookup.value"
-            if len(meanings[column]) < len(spellings):
+        self._add_meanings(table, texts, meanings)
+        for column, kind in KINDS[table].items():
+            if kind == "id":
+                columns.append(f"staged.{column}")
+            elif kind in NUMBERS:
+                columns.append(f"coalesce(staged.{column}, meanings.{column}) AS {column}")
+            elif kind != "time":
+                columns.append(f"meanings.{column}")
+        columns += ["comparison", "value_in_words"] if "value" in texts else []
+        columns += ["left_out", "period" if table == "admissions" else "stay"]
+        columns.append(f"({' OR '.join(['meanings.unread', *unread])}) AS unread")
+        self.db.execute(f"""CREATE OR REPLACE VIEW typed AS
+            SELECT {", ".join(columns)} FROM staged LEFT JOIN meanings USING (spelling) {" ".join(joins)}""")
+
+    def _add_meanings(self, table: str, texts: Mapping[str, list[str]], meanings: Mapping[str, dict]) -> None:
+        """Make the table `meanings`, which says what each of `spellings` means in every column."""
+        values, lookups, unread = {}, [], ["garbled"]
+        for column, meaning_of in meanings.items():
+            lookup = _number_lookup(meaning_of) if KINDS[table][column] in NUMBERS else _word_lookup(meaning_of)
+            lookups.append(f"LEFT JOIN ({lookup}) {column}_lookup ON {column}_lookup.raw = {column}_text")
+            values[column] = f"{column}_lookup.value"
+            if len(meaning_of) < len(texts[column]):
                 unread.append(f"{column}_text NOTNULL AND {column}_lookup.raw ISNULL")
         if "value" in values:
-            values["comparison"] = "value_lookup.comparison" if texts["value"] else "NULL::VARCHAR"
-            values["value_in_words"] = "value_lookup.in_words" if texts["value"] else "false"
-        if "units" in values:
-            values["units"] = _units(values["units"], meanings.get("units", {}), meanings.get("value", {}))
-        columns += [f"{value} AS {column}" for column, value in values.items()]
-        columns += ["left_out", "period" if table == "admissions" else "stay", f"({' OR '.join(unread)}) AS unread"]
-        self.db.execute(f"CREATE OR REPLACE VIEW typed AS SELECT {', '.join(columns)} FROM staged {' '.join(joins)}")
+            values |= {"comparison": "value_lookup.comparison", "value_in_words": "value_lookup.in_words"}
+        if "units" in values:  # a unit that is written with the value comes first
+            with_values = (reading.units for reading in meanings["value"].values())
+            kind = _enumeration([*meanings["units"].values(), *with_values, units.CELSIUS, units.FAHRENHEIT])
+            values["units"] = f"coalesce(value_lookup.units, units_lookup.value::VARCHAR)::{kind}"
+        values["unread"] = " OR ".join(unread)
+        self.db.execute(f"""CREATE OR REPLACE TABLE meanings AS
+            SELECT spelling, left_out, {", ".join(f"({value}) AS {name}" for name, value in values.items())}
+            FROM spellings {" ".join(lookups)}""")
 
     def _stage(self, table: str, given: Input, since: datetime | None) -> tuple[dict[str, list[str]], str | None]:
         """Make `staged`, and return its unread texts and the decimal mark.
@@ -102,14 +114,10 @@ class Converter:
 
     def _texts(self, table: str) -> dict[str, list[str]]:
         columns = [column for column, kind in KINDS[table].items() if kind not in ("id", "time")]
-        distinct = " UNION ALL ".join(
-            f"(SELECT DISTINCT '{column}', {column}_text FROM staged WHERE {column}_text NOTNULL LIMIT {MAX_SPELLINGS})"
-            for column in columns
-        )
-        texts: dict[str, list[str]] = {column: [] for column in columns}
-        for column, text in self.db.sql(distinct).fetchall():
-            texts[column].append(text)
+        texts = {}
         for column in columns:
+            distinct = f"SELECT DISTINCT {column}_text AS text FROM spellings WHERE text NOTNULL LIMIT {MAX_SPELLINGS}"
+            texts[column] = [text for (text,) in self.db.sql(distinct).fetchall()]
             if len(texts[column]) == MAX_SPELLINGS:
                 raise InputError(
                     f"The {column} column of {table} has reached the limit of {MAX_SPELLINGS:,} different texts. "
@@ -129,42 +137,35 @@ class Converter:
                 elif not self.live:
                     raise given.unreadable(column, text, str(advice)) from None
         if unknown:
-            rows = self.db.sql(
-                f"SELECT {column}_text, count(*) FROM staged WHERE left_out ISNULL GROUP BY 1"
-            ).fetchall()
-            self.questions += [Question(kind, text, count) for text, count in rows if text in unknown]
+            rows = self.db.sql(f"SELECT {column}_text, sum(rows) FROM spellings WHERE left_out ISNULL GROUP BY 1")
+            self.questions += [Question(kind, text, count) for text, count in rows.fetchall() if text in unknown]
         return meanings
 
-    def _add_word_lookup(self, column: str, meanings: Mapping[str, str | None]) -> None:
-        rows = [{"raw": text, "value": meaning} for text, meaning in meanings.items()]
-        self._add_lookup(column, rows, {"raw": "VARCHAR", "value": _enumeration(meanings.values())})
 
-    def _add_number_lookup(self, column: str, readings: Mapping[str, numbers.Reading]) -> None:
-        rows = [
-            {"raw": text, "in_words": reading.value is None and bool(words.word(text)), **reading._asdict()}
-            for text, reading in readings.items()
-        ]
-        types = dict.fromkeys(("raw", "comparison", "units"), "VARCHAR") | {"value": "DOUBLE", "in_words": "BOOLEAN"}
-        self._add_lookup(column, rows, types)
+def _word_lookup(meanings: Mapping[str, str | None]) -> str:
+    rows = [{"raw": text, "value": meaning} for text, meaning in meanings.items()]
+    return _query_of(rows, {"raw": "VARCHAR", "value": _enumeration(meanings.values())})
 
-    def _add_lookup(self, column: str, rows: list[dict], types: dict[str, str]) -> None:
-        """Make a table of what each text of a column means."""
-        shape = literal(json.dumps([dict.fromkeys(types, "VARCHAR")]))
-        columns = ", ".join(f"{name}::{kind} AS {name}" for name, kind in types.items())
-        self.db.execute(f"""CREATE OR REPLACE TABLE {column}_lookup AS SELECT {columns}
-            FROM (SELECT unnest(from_json({literal(json.dumps(rows))}, {shape}), recursive := true))""")
+
+def _number_lookup(readings: Mapping[str, numbers.Reading]) -> str:
+    rows = [
+        {"raw": text, "in_words": reading.value is None and bool(words.word(text)), **reading._asdict()}
+        for text, reading in readings.items()
+    ]
+    types = {"raw": "VARCHAR", "value": "DOUBLE", "in_words": "BOOLEAN", "units": "VARCHAR"}
+    return _query_of(rows, types | {"comparison": _enumeration(numbers.COMPARISONS.values())})
+
+
+def _query_of(rows: list[dict], types: Mapping[str, str]) -> str:
+    """Return a query for some rows. They travel as JSON, which DuckDB reads much faster than a long list of VALUES."""
+    shape = literal(json.dumps([dict.fromkeys(types, "VARCHAR")]))
+    columns = ", ".join(f"{name}::{kind} AS {name}" for name, kind in types.items())
+    return f"SELECT {columns} FROM (SELECT unnest(from_json({literal(json.dumps(rows))}, {shape}), recursive := true))"
 
 
 def _enumeration(texts: Iterable[str | None]) -> str:
     """SQL for a type that holds these texts in order. It is stored and sorted as a small number."""
     return f"ENUM({', '.join(map(literal, sorted({'', *filter(None, texts)})))})"
-
-
-def _units(column: str, in_column: Mapping[str, str | None], readings: Mapping[str, numbers.Reading]) -> str:
-    """SQL for the unit that is written with the value, or else the one in the column of units."""
-    with_values = {reading.units for reading in readings.values()} - {None}
-    kind = _enumeration([*in_column.values(), *with_values, units.CELSIUS, units.FAHRENHEIT])
-    return f"coalesce(value_lookup.units::{kind}, {column}::{kind})" if with_values else f"{column}::{kind}"
 
 
 def _of_numbers(table: str, texts: dict[str, list[str]]) -> list[str]:

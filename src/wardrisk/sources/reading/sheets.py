@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
@@ -21,7 +22,7 @@ from wardrisk.sources.reading.workbooks import workbook_rows
 
 DELIMITERS = ",;\t|"
 TITLE_ROWS = 30  # the most that may stand above the header
-SAMPLE_ROWS = 20_000
+SAMPLE_ROWS = 10_000  # in which the form of a file's dates is looked for
 MAX_BYTES = 100 * 10**9
 MAX_WORKBOOK_BYTES = 10**8  # a workbook is read whole
 MAX_LINE = 1_000_000  # characters
@@ -61,12 +62,12 @@ class Sheet:
         return f"c{places[0]}" if places else None
 
     def sample(self, header: str) -> list[str]:
-        """Return the first values under `header` in a text file."""
+        """Return some of the first values under `header` in a text file."""
         column = self.column(header)
         if not column or self.format in (".parquet", ".xlsx"):
             return []
         with open_text(self.path, self.encoding) as text:
-            lines = islice(_lines(text, self.path), self.header_row, self.header_row + SAMPLE_ROWS)
+            lines = islice(_lines(text, self.path), self.header_row, self.header_row + SAMPLE_ROWS, 20)
             rows = (line.rstrip().replace('"', "").split(self.delimiter) for line in lines)
             return [cell for cells in rows for cell in cells[int(column[1:]) :][:1]]
 
@@ -158,7 +159,11 @@ class Sheet:
             f"if(contains({name}, chr(10)), len(string_split({name}, {literal(delimiter)})) >= {len(names)}, false)"
             for name in names
         )
-        check = f"WHERE if({swallowed}, error('A value holds rows'), true)" if quote and not self.rewritten else ""
+        check = (
+            f"WHERE if({swallowed}, error('A value holds rows'), true)"
+            if quote and not self.rewritten and _may_hold_quotes(path)
+            else ""
+        )
         line_end = r", new_line = '\n'" if self.rewritten else ""
         self.db.execute(f"""
             CREATE OR REPLACE VIEW {self.view} AS FROM read_csv({exact_path(path)}, columns = {{{columns}}},
@@ -225,6 +230,13 @@ def _lines(text: TextIO, path: Path) -> Iterable[str]:
         if len(line) == MAX_LINE:
             raise InputError(f"{path.name} has a line of over {MAX_LINE:,} characters. Leave out long text columns.")
         yield line
+
+
+def _may_hold_quotes(path: Path) -> bool:
+    if path.suffix.lower().strip() == ".gz":
+        return True
+    with readable(path), path.open("rb", buffering=0) as file:
+        return any(b'"' in block for block in iter(partial(file.read, 1 << 18), b""))
 
 
 def _is_utf8(encoding: str) -> bool:

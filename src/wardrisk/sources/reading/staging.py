@@ -1,5 +1,6 @@
 """The one pass over a table's files. It stores each value that reads at once, and the text of the others."""
 
+from dataclasses import replace
 from datetime import datetime
 
 import duckdb
@@ -10,6 +11,7 @@ from wardrisk.sources.inputs import KINDS, NUMBERS, Input
 from wardrisk.sources.reading import times, words
 
 MAX_ROWS = 500_000_000
+SEPARATOR = "chr(31)"  # ASCII's unit separator
 _MISSING = ", ".join(map(literal, words.MISSING))
 
 
@@ -25,72 +27,116 @@ def identifier(text: str) -> str:
 def stage(
     db: Connection, table: str, given: Input, since: datetime | None, form: times.Form | None, *, plain_numbers: bool
 ) -> None:
-    """Make `staged`, in which column X has its text in X_text if it is yet to be read.
+    """Make the view `staged` and the table `spellings`.
 
-    An event gets the number `stay` from the table `stay_numbers`, and keeps its identifiers only if it has none.
+    `staged` has each time and number that reads at once. A time X that does not has its text in X_text.
+    A row's other texts are stored together as `spelling`, because most rows repeat those of many others, and one text
+    is much quicker to store and look up than several. `spellings` has each one once, split into the columns X_text.
+
+    A record gets the number `stay` from the table `stay_numbers`, and keeps its identifiers only if it has none.
     With `since`, only the patients who have been in hospital since then are kept.
     """
+    if "admission_id" not in db.sql(given.sql).columns:
+        given = replace(given, sql=f"SELECT *, NULL::VARCHAR AS admission_id FROM ({given.sql})")
     relation = db.sql(given.sql)
     types = dict(zip(relation.columns, map(str, relation.types), strict=True))
-    kinds = KINDS[table]
-    absent = [f"NULL::VARCHAR AS {column}" for column in (*kinds, "left_out", "period") if column not in types]
-    rows = f"(SELECT {', '.join(['*', *absent])} FROM ({given.sql})) given"
-    filled = " OR ".join(f"trim(given.{column}::VARCHAR) != ''" for column in kinds if column in types)
-    if table == "admissions":
-        rows = f"SELECT *, NULL::INTEGER AS stay FROM {rows} WHERE {filled}"
-    else:
-        rows = f"""SELECT given.*, stay FROM {rows}
-            LEFT JOIN stay_numbers ON given.admission_id::VARCHAR = stay_numbers.admission_id
-            WHERE if(stay ISNULL, {filled}, {_recent(since)})"""
-    at_once, columns = ["*"], ["stay", "left_out::VARCHAR AS left_out"]
+    kinds = {column: kind for column, kind in KINDS[table].items() if column in types}
+    at_once, stored = ["*"], {"stay": "stay"}
+    texts = {"left_out": "left_out::VARCHAR"} if "left_out" in types else {}
     for column, kind in kinds.items():
         text = f"{column}::VARCHAR"
-        if column == "specimen_id":
-            columns.append(f"{identifier(text)} AS {column}")
-        elif kind == "id":
-            columns.append(f"CASE WHEN stay ISNULL THEN {identifier(text)} END AS {column}")
-        elif kind != "time" and kind not in NUMBERS:
-            columns.append(f"{text} AS {column}_text" if kind != "stage" else f"coalesce({text}, '') AS stage_text")
-        else:
-            at_once.append(
-                f"{_at_once(column, kind, types.get(column, 'VARCHAR'), form, plain_numbers)} AS {column}_read"
+        if kind == "id":
+            stored[column] = (
+                identifier(text) if column == "specimen_id" else f"if(stay ISNULL, {identifier(text)}, NULL)"
             )
-            number = f"if(isfinite({column}_read), {column}_read + 0, NULL)"  # adding 0 turns -0 into 0
-            value = f"{column}_read" if kind == "time" else number
-            columns += [f"{value} AS {column}", f"CASE WHEN {column}_read ISNULL THEN {text} END AS {column}_text"]
+        elif kind == "time":
+            at_once.append(f"{_time_at_once(column, types[column], form)} AS {column}_read")
+            is_read = f"{column}_read BETWEEN '1000-01-01' AND '9999-12-31'"  # strptime takes the year 24 as it stands
+            stored[column] = f"if({is_read}, {column}_read, NULL)"
+            stored[f"{column}_text"] = f"if({is_read}, NULL, {text})"
+        elif kind in NUMBERS:
+            at_once.append(f"{_number_at_once(column, types[column], plain_numbers)} AS {column}_read")
+            stored[column] = f"if(isfinite({column}_read), {column}_read + 0, NULL)"  # adding 0 turns -0 into 0
+            texts[f"{column}_text"] = f"if({column}_read ISNULL, {text}, NULL)"
+        else:
+            texts[f"{column}_text"] = text
     if table == "admissions":
-        columns.append("period::INTEGER AS period")
-    db.execute("DROP TABLE IF EXISTS staged")
-    query = f"CREATE TABLE staged AS SELECT {', '.join(columns)} FROM (SELECT {', '.join(at_once)} FROM ({rows}))"
+        stored["period"] = "period::INTEGER" if "period" in types else "NULL::INTEGER"
+    stored["spelling"] = f"concat({f', {SEPARATOR}, '.join(texts.values()) or literal('')})"
+
+    db.execute("DROP TABLE IF EXISTS stored")
+    query = f"""CREATE TABLE stored AS SELECT {", ".join(f"{value} AS {name}" for name, value in stored.items())}
+        FROM (SELECT {", ".join(at_once)} FROM ({_with_stay_number(table, given, list(kinds), since)}))"""
     if run_on_files(db, query, given) > MAX_ROWS:
         raise InputError(f"The table {table} has over {MAX_ROWS:,} rows, which is the limit. Export fewer years.")
+    _add_absent_columns(db, table, list(stored))
     if table != "admissions":
-        _match_tidied(db, since, by_patient="patient_id" in kinds)
+        _match_tidied(db, since)
+    _split_spellings(db, table, list(texts))
+
+
+def _with_stay_number(table: str, given: Input, columns: list[str], since: datetime | None) -> str:
+    """Return a query for the rows that are not blank, each with the stay whose admission number it spells exactly."""
+    filled = " OR ".join(f"trim(given.{column}::VARCHAR) != ''" for column in columns)
+    if table == "admissions":
+        return f"SELECT *, NULL::INTEGER AS stay FROM ({given.sql}) given WHERE {filled}"
+    return f"""
+        SELECT given.*, stay FROM ({given.sql}) given
+        LEFT JOIN stay_numbers ON given.admission_id::VARCHAR = stay_numbers.admission_id
+        WHERE if(stay ISNULL, {filled}, {_recent(since)})"""
+
+
+def _add_absent_columns(db: Connection, table: str, stored: list[str]) -> None:
+    """Make the view `staged`: the table `stored`, with the columns that the source lacks as nulls."""
+    types = {"id": "VARCHAR", "time": "TIMESTAMP"} | dict.fromkeys(NUMBERS, "DOUBLE")
+    wanted = {column: types[kind] for column, kind in KINDS[table].items() if kind in types}
+    wanted |= {f"{column}_text": "VARCHAR" for column, kind in KINDS[table].items() if kind == "time"}
+    absent = "".join(f", NULL::{kind} AS {column}" for column, kind in wanted.items() if column not in stored)
+    db.execute(f"CREATE OR REPLACE VIEW staged AS SELECT *{absent} FROM stored")
+
+
+def _split_spellings(db: Connection, table: str, columns: list[str]) -> None:
+    """Make `spellings`. One whose texts hold the separator cannot be split, and is `garbled`."""
+    wanted = ["left_out", *(f"{column}_text" for column, kind in KINDS[table].items() if kind not in ("id", "time"))]
+    values = {name: f"parts[{columns.index(name) + 1}]" if name in columns else "''" for name in wanted}
+    # An empty stage has a meaning: an injury that nobody staged.
+    values = {name: value if name == "stage_text" else f"nullif({value}, '')" for name, value in values.items()}
+    db.execute(f"""
+        CREATE OR REPLACE TABLE spellings AS
+        SELECT spelling, rows, garbled, {", ".join(f"{value} AS {name}" for name, value in values.items())}
+        FROM (
+            SELECT spelling, count(*) AS rows, string_split(spelling, {SEPARATOR}) AS split,
+                len(split) > {max(len(columns), 1)} AS garbled, if(garbled, [], split) AS parts
+            FROM staged GROUP BY spelling)""")
 
 
 def _recent(since: datetime | None) -> str:
     return f"last_in_hospital > {literal(since)}" if since else "true"
 
 
-def _match_tidied(db: Connection, since: datetime | None, *, by_patient: bool) -> None:
-    """Match the identifiers that were spelt otherwise than in `stays`, and judge the other rows by their patient."""
-    db.execute("""UPDATE staged SET stay = stay_numbers.stay FROM stay_numbers
-        WHERE staged.stay ISNULL AND staged.admission_id = stay_numbers.admission_id""")
+def _match_tidied(db: Connection, since: datetime | None) -> None:
+    """Match the identifiers that were spelt otherwise than in admissions. With `since`, drop other patients' rows."""
+    if not db.sql("FROM stored WHERE stay ISNULL LIMIT 1").fetchall():
+        return
+    db.execute("""UPDATE stored SET stay = stay_numbers.stay FROM stay_numbers
+        WHERE stored.stay ISNULL AND stored.admission_id = stay_numbers.admission_id""")
     if since:
         recent = f"FROM stays WHERE {_recent(since)}"
-        patient = f"patient_id IN (SELECT patient_id {recent})" if by_patient else "false"
-        set_aside = "admission_id IN (SELECT admission_id FROM set_aside_stays)"
-        wanted = f"if(stay ISNULL, {patient} OR {set_aside}, stay IN (SELECT stay {recent}))"
-        db.execute(f"DELETE FROM staged WHERE ({wanted}) IS NOT TRUE")
+        named = "admission_id IN (SELECT admission_id FROM set_aside_stays)"
+        if "patient_id" in db.table("stored").columns:
+            named += f" OR patient_id IN (SELECT patient_id {recent})"
+        db.execute(f"DELETE FROM stored WHERE if(stay ISNULL, {named}, stay IN (SELECT stay {recent})) IS NOT TRUE")
 
 
-def _at_once(column: str, kind: str, stored_as: str, form: times.Form | None, plain_numbers: bool) -> str:
-    if kind == "time":
-        if stored_as == "TIMESTAMP_S":
-            return f"{column}::TIMESTAMP"
-        if stored_as in ("TIMESTAMP", "TIMESTAMP_MS", "TIMESTAMP_NS"):
-            return f"date_trunc('second', {column}::TIMESTAMP)"
-        return times.plain_time(f"{column}::VARCHAR", form)
+def _time_at_once(column: str, stored_as: str, form: times.Form | None) -> str:
+    if stored_as == "TIMESTAMP_S":
+        return f"{column}::TIMESTAMP"
+    if stored_as in ("TIMESTAMP", "TIMESTAMP_MS", "TIMESTAMP_NS"):
+        return f"date_trunc('second', {column}::TIMESTAMP)"
+    return times.plain_time(f"{column}::VARCHAR", form)
+
+
+def _number_at_once(column: str, stored_as: str, plain_numbers: bool) -> str:
     if stored_as == "VARCHAR" and not plain_numbers:
         return "NULL::DOUBLE"
     # Through text, a 32-bit 0.1 stays 0.1.

@@ -24,7 +24,7 @@ class TimeReader:
     _with_texts: list[str] = field(default_factory=list)  # its columns in which the first pass left texts
 
     def usual_form(self, table: str, given: Input) -> times.Form | None:
-        """Return the US or European form of a file's first dates, so that the first pass can read it at once."""
+        """Return the form of a file's first dates, so that the first pass can read it at once."""
         header = given.headers.get(_time_columns(table)[0])
         sample = given.sheets[0].sample(header) if header and given.sheets else []
         return times.form_of(sample, self.date_order, self._admissions_order)

@@ -15,42 +15,43 @@ _FORM = (
 )
 _COMPACT = r"^(\d{4})(\d\d)(\d\d)(?:[t ]?(\d{4}))?"  # 202403010800, as in HL7 messages
 _SAS = r"^(\d\d)([a-z]{3})(\d{4})"  # 01MAR2024
-# The first two groups are named for the order that each shows if it is over 12.
-_DAY_AND_MONTH = re.compile(
-    r"(?P<day_first>\d\d?)(?P<mark>[-/.])(?P<month_first>\d\d?)(?P=mark)\d{4} "
+# The groups day_first and month_first are named for the order that each shows if it is over 12.
+_COMMON_FORM = re.compile(
+    r"(?:(?P<day_first>\d\d?)(?P<mark>[-/.])(?P<month_first>\d\d?)(?P=mark)\d{4}|\d{4}-\d\d-\d\d)(?P<gap>[ T])"
     r"\d\d?:\d\d(?P<seconds>:\d\d)?(?P<half> [AP]M)?"
 )
 
 
 class Form(NamedTuple):
-    """A way to write times that begins with the day or the month."""
+    """A way to write times that strptime can read."""
 
-    pattern: str  # for strptime
-    order: str  # day_first or month_first
+    pattern: str
+    order: str | None  # day_first or month_first; None if the year comes first
 
 
 def form_of(sample: list[str], stated_order: str | None, usual_order: str | None) -> Form | None:
-    """Return the form of some times, if they have one that strptime can read and the order of day and month is known.
+    """Return the form of the first of some times, if it has a common one and the order of day and month is known.
 
     >>> form_of(["03/04/2024 2:05 PM", "03/31/2024 8:00 AM"], None, None)
     Form(pattern='%m/%d/%Y %I:%M %p', order='month_first')
     """
-    found = [match for text in sample if (match := _DAY_AND_MONTH.fullmatch(text))]
-    shown = {order for match in found for order in ("day_first", "month_first") if int(match[order]) > 12}
-    order = stated_order or (shown.pop() if len(shown) == 1 else usual_order)
-    if not found or not order:
+    found = [match for text in sample if (match := _COMMON_FORM.fullmatch(text))]
+    if not found:
         return None
     first = found[0]
-    date = first["mark"].join(("%d", "%m", "%Y") if order == "day_first" else ("%m", "%d", "%Y"))
     clock = f"{'%I' if first['half'] else '%H'}:%M{':%S' if first['seconds'] else ''}{' %p' if first['half'] else ''}"
-    return Form(f"{date} {clock}", order)
+    if not first["mark"]:
+        return Form(f"%Y-%m-%d{first['gap']}{clock}", None)
+    shown = {order for match in found for order in ("day_first", "month_first") if int(match[order] or 0) > 12}
+    order = stated_order or (shown.pop() if len(shown) == 1 else usual_order)
+    date = first["mark"].join(("%d", "%m", "%Y") if order == "day_first" else ("%m", "%d", "%Y"))
+    return Form(f"{date}{first['gap']}{clock}", order) if order else None
 
 
 def plain_time(text: str, form: Form | None) -> str:
-    """SQL that reads the commonest ISO forms at once, or else `form`, and gives null for all other texts."""
-    if form:  # strptime takes a year of two digits as it stands
-        time = f"try_strptime({text}, {literal(form.pattern)})"
-        return f"if({text} LIKE '%{form.pattern[2]}____ %:%', {time}, NULL)"
+    """SQL that reads `form` at once, or without one the commonest ISO forms. It gives null for all other texts."""
+    if form:
+        return f"try_strptime({text}, {literal(form.pattern)})"
     forms = "____-__-_____:__:__", "____-__-_____:__", "____-__-_____:__:__.000", "____-__-_____:__:__.000000"
     cases = (f"WHEN {text} LIKE '{form}' THEN try_cast({text} AS TIMESTAMP)" for form in forms)
     return f"CASE {' '.join(cases)} END"
