@@ -29,7 +29,7 @@ RELEASED = {
     "medications": (1, "7c2723dee270", "bd4c99e0"),
     "previous_medications": (1, "389b1247618f", "a2fcc535"),
     "drug_classes": (1, "4dfb18862745", "d32ef8cb"),
-    "drug_days": (1, "fa71aea2db57", "c7d0d3bb"),
+    "drug_days": (1, "867c055ef738", "c7d0d3bb"),
     "day": (1, "497c2c5d5380", "9ab4fa5d"),
     "time_in_hospital": (1, "128883107698", "b7a6fb01"),
     "episode_braden": (1, "c2a7d1acb393", "29d0042a"),

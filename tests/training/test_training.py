@@ -20,7 +20,7 @@ from wardrisk.training.fit import fit_recipe
 from wardrisk.training.folds import cross_validate
 from wardrisk.training.recipes import build_pipeline
 from wardrisk.training.risk_model import RiskModel
-from wardrisk.training.rows import patient_folds, read_rows, rows_to_learn_from, sample_non_cases
+from wardrisk.training.rows import patient_folds, read_rows, read_together, rows_to_learn_from, sample_non_cases
 from wardrisk.training.summary import Trial, best_parameters
 
 SMALL_DAILY = ("cdiff_daily", "source.admissions=8000", "study.models=[emr,emr_24h]")
@@ -76,7 +76,8 @@ def test_sampling_keeps_every_case_and_weights_the_rest_back_to_their_number():
 def test_a_model_of_sampled_rows_predicts_the_rate_of_all_rows(trained, monkeypatch):
     outputs, settings = trained(*SMALL_DAILY)
     monkeypatch.setattr("wardrisk.training.rows.LEAST_NON_CASES", 2000)
-    sample, every_row = rows_to_learn_from(outputs, seed=0), read_rows(outputs, "train")
+    every_row = read_rows(outputs, "train")
+    (sample,) = read_together(outputs, rows_to_learn_from(every_row.cohort, [], seed=0)).values()
 
     fit = fit_recipe(settings.models["emr"], {"C": 0.003}, sample, 0.05, n_folds=3, seed=0)
 

@@ -53,7 +53,6 @@ class Extraction:
         self.own_events = outcome_of(study).own_events
         self.n_rows = len(db.table("index_rows"))
         self.training = np.ones(self.n_rows, dtype=bool) if training is None else training
-        self.builder = SparseMatrixBuilder(0)
         self.chosen_series: dict[str, pd.DataFrame] = {}
         self.unused: list[UnusedMeasurement] = []
         self._names: dict[str, set[str]] = {group.id: set() for group in groups}
@@ -77,12 +76,14 @@ class Extraction:
         """Return the features of all the rows at once."""
         return FeatureMatrix.stacked(list(self.batches()))
 
-    def add_result_of(self, sql: str) -> None:
-        """Add what a query gives as `row`, `feature` and `value`."""
-        for batch in self.db.sql(f"SELECT row, feature, value FROM ({sql}) WHERE value IS NOT NULL").to_arrow_reader(
-            1 << 20
-        ):
-            self.builder.add_named(batch["row"].to_numpy(), batch["feature"], batch["value"].to_numpy())
+    def result_of(self, queries: Sequence[Query]) -> FeatureMatrix:
+        """Return what some queries give as `row`, `feature` and `value`, for the rows that `index_rows` now holds."""
+        builder = SparseMatrixBuilder(len(self.db.table("index_rows")))
+        for query in queries:
+            result = self.db.sql(f"SELECT row, feature, value FROM ({query.sql}) WHERE value IS NOT NULL")
+            for batch in result.to_arrow_reader(1 << 20):
+                builder.add(batch["row"].to_numpy(), batch["feature"], batch["value"].to_numpy())
+        return builder.matrix()
 
     def group_summaries(self) -> list[GroupSummary]:
         """Say what each group gave, once all the batches have been made."""
@@ -96,14 +97,13 @@ class Extraction:
 
     def _batch(self, start: int, stop: int) -> FeatureMatrix:
         self.db.execute(ONE_BATCH, {"start": start, "stop": stop})
-        self.builder = SparseMatrixBuilder(stop - start)
+        parts = []
         for group in self.groups:
-            names_before = len(self.builder.columns)
-            for query in group.queries:
-                if not self._why_not(group, query):
-                    group.add_features(self, query)
-            self._names[group.id].update(list(self.builder.columns)[names_before:])
-        return self.builder.matrix()
+            if queries := [query for query in group.queries if not self._why_not(group, query)]:
+                features = group.compute(self, queries)
+                self._names[group.id].update(features.names)
+                parts += features.by_prefix()
+        return FeatureMatrix.side_by_side(parts, stop - start)
 
     def _why_not(self, group: FeatureGroup, query: Query) -> str | None:
         if missing := [table for table in query.tables if table not in self.provenance.tables]:

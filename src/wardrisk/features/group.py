@@ -1,6 +1,7 @@
 """What a feature group must say about itself, and the one rule for time that its queries follow."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import TYPE_CHECKING, ClassVar
@@ -9,6 +10,7 @@ from wardrisk.settings.study import Study
 
 if TYPE_CHECKING:
     from wardrisk.features.extract import Extraction
+    from wardrisk.features.matrix import FeatureMatrix
     from wardrisk.features.patient_record import PatientRecord
     from wardrisk.features.variables import Variable
 
@@ -61,9 +63,9 @@ class FeatureGroup:
     def check_study(self, study: Study) -> None:
         """Raise an `InputError` if the group makes no sense for this study."""
 
-    def add_features(self, extraction: "Extraction", query: Query) -> None:
-        """Add one query's features for the rows that `index_rows` now holds."""
-        extraction.add_result_of(query.sql)
+    def compute(self, extraction: "Extraction", queries: Sequence[Query]) -> "FeatureMatrix":
+        """Return the features of the rows that `index_rows` now holds, from the queries that the source allows."""
+        return extraction.result_of(queries)
 
     def describe(self, name: str) -> str:
         """Return a feature's name in words, for a report."""

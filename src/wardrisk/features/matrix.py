@@ -1,12 +1,13 @@
 """Named features of many rows, held as a sparse matrix."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from scipy.sparse import coo_array, csr_array, vstack
+from scipy.sparse import coo_array, csr_array, hstack, vstack
 
 from wardrisk.errors import InputError
 from wardrisk.features.groups import is_number
@@ -48,7 +49,15 @@ class FeatureMatrix:
     def columns_among(self, names: Sequence[str]) -> np.ndarray:
         """For each stored value, return the position of its feature in `names`, or -1."""
         position = {name: number for number, name in enumerate(names)}
-        return np.array([position.get(name, -1) for name in self.names], "int32")[self.values.indices]
+        return np.array([position.get(name, -1) for name in self.names], "int32").take(self.values.indices)
+
+    def by_prefix(self) -> list["FeatureMatrix"]:
+        """Split the features by what comes before the colon, so that they can be joined to others without a sort."""
+        prefixes = [name.partition(":")[0] for name in self.names]
+        starts = [column for column, prefix in enumerate(prefixes) if not column or prefix != prefixes[column - 1]]
+        if len(starts) < 2:
+            return [self]
+        return [FeatureMatrix(self.values[:, a:b], self.names[a:b]) for a, b in pairwise([*starts, len(prefixes)])]
 
     @classmethod
     def from_rows(cls, rows: Iterable[Mapping[str, float]]) -> "FeatureMatrix":
@@ -66,7 +75,7 @@ class FeatureMatrix:
             raise InputError("A feature's value is not a number. Give 1 for an indicator that holds.") from None
         present = ~np.isnan(values)
         builder = SparseMatrixBuilder(len(mappings))
-        builder.add_named(numbers[present], names.filter(present), values[present])
+        builder.add(numbers[present], names.filter(present), values[present])
         return builder.matrix()
 
     @classmethod
@@ -81,6 +90,24 @@ class FeatureMatrix:
         ]
         return cls(vstack(blocks, format="csr"), names)
 
+    @classmethod
+    def side_by_side(cls, parts: Sequence["FeatureMatrix"], n_rows: int) -> "FeatureMatrix":
+        """Join matrices that hold different features of the same rows."""
+        parts = sorted((part for part in parts if part.names), key=lambda part: part.names[0])
+        names = [name for part in parts for name in part.names]
+        _check_size(names)
+        return cls.in_order(hstack([part.values for part in parts] or [csr_array((n_rows, 0))], format="csr"), names)
+
+    @classmethod
+    def in_order(cls, values: csr_array, names: Sequence[str]) -> "FeatureMatrix":
+        """Sort the names, and each row's values by them. Little is left to do if they are nearly in order."""
+        in_order = sorted(names)
+        if in_order != names:
+            columns = cls(values, list(names)).columns_among(in_order)
+            values = csr_array((values.data, columns, values.indptr), values.shape)
+        values.sort_indices()
+        return cls(values, in_order)
+
 
 class SparseMatrixBuilder:
     """Collects values by row and name in any order, into a matrix that does not depend on that order."""
@@ -90,29 +117,32 @@ class SparseMatrixBuilder:
         self.columns: dict[str, int] = {}
         self._pieces = [(np.empty(0, "int32"), np.empty(0, "int32"), np.empty(0))]
 
-    def add_named(self, rows: np.ndarray, names: pa.Array, values: np.ndarray) -> None:
-        coded = names.dictionary_encode()
-        self.add(rows, coded.indices.to_numpy(), coded.dictionary.to_pylist(), values)
-
-    def add(self, rows: np.ndarray, positions: np.ndarray, names: Sequence[str], values: np.ndarray) -> None:
-        """Add values whose features are given by their positions in `names`."""
-        columns = np.zeros(len(names), "int32")
-        for position in np.flatnonzero(np.bincount(positions)).tolist():
-            columns[position] = self.columns.setdefault(names[position], len(self.columns))
-        if len(self.columns) > MAX_FEATURES:
-            raise InputError(
-                f"The records give over {MAX_FEATURES:,} distinct variables, which is the limit. "
-                "Check that no name or code column holds free text or identifiers."
-            )
-        self._pieces.append((rows.astype("int32", copy=False), columns[positions], values))
+    def add(self, rows: np.ndarray, names: pa.Array, values: np.ndarray) -> None:
+        self._pieces.append((rows.astype("int32", copy=False), number_names(names, self.columns), values))
 
     def matrix(self) -> FeatureMatrix:
         names = sorted(self.columns)
         sorted_place = np.argsort([self.columns[name] for name in names]).astype("int32")
         rows, columns, values = (np.concatenate(arrays) for arrays in zip(*self._pieces, strict=True))
         self._pieces = []
-        matrix = coo_array((values, (rows, sorted_place[columns])), shape=(self.n_rows, len(names))).tocsr()
+        matrix = coo_array((values, (rows, sorted_place.take(columns))), shape=(self.n_rows, len(names))).tocsr()
         # An indicator that was given several times for a row has been summed.
-        is_indicator = np.array([not is_number(name) for name in names], dtype=bool)[matrix.indices]
+        is_indicator = np.array([not is_number(name) for name in names], dtype=bool).take(matrix.indices)
         np.copyto(matrix.data, matrix.data != 0, where=is_indicator)
         return FeatureMatrix(matrix, names)
+
+
+def number_names(names: pa.Array, columns: dict[str, int]) -> np.ndarray:
+    """Return the column of each name, and give the next free column to each name that `columns` lacks."""
+    coded = names.dictionary_encode()
+    numbers = [columns.setdefault(name, len(columns)) for name in coded.dictionary.to_pylist()]
+    _check_size(columns)
+    return np.array(numbers, "int32").take(coded.indices.to_numpy())
+
+
+def _check_size(names: Sized) -> None:
+    if len(names) > MAX_FEATURES:
+        raise InputError(
+            f"The records give over {MAX_FEATURES:,} distinct variables, which is the limit. "
+            "Check that no name or code column holds free text or identifiers."
+        )

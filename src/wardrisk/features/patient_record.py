@@ -17,6 +17,7 @@ from wardrisk.vocabulary.words import with_capitals
 
 NOTABLE_CHANGE = 0.1  # of the earlier value; a smaller change is not worth a nurse's time
 STILL_ON_A_DRUG = timedelta(hours=36)  # after its last record, which allows for a daily dose that is charted late
+OLD_NEWS = timedelta(days=3)
 
 RESULTS = f"""
     WITH results AS (
@@ -32,6 +33,7 @@ RESULTS = f"""
 DRUG_COURSES = f"""
     WITH given AS ({KNOWN_INGREDIENTS})
     SELECT row, ingredient, count(DISTINCT time::DATE) AS days, max(time) AS last_time,
+           arg_max(name, (time, name)) AS last_order,
            [ingredient] || list(DISTINCT name) || list(DISTINCT category) || list(DISTINCT list) AS terms
     FROM given LEFT JOIN drug_lists USING (ingredient)
     GROUP BY row, ingredient ORDER BY last_time DESC, days DESC, ingredient
@@ -49,7 +51,7 @@ class Result(NamedTuple):
 
 
 class DrugCourse(NamedTuple):
-    ingredient: str
+    drug: str  # all the ingredients of its latest order
     days: int  # on which it was recorded
     last_time: datetime
 
@@ -77,9 +79,9 @@ class WardRecords:
     @cached_property
     def drug_courses(self) -> dict[tuple[int, str], list[DrugCourse]]:
         courses = defaultdict(list)
-        for row, ingredient, days, last_time, terms in self.db.sql(DRUG_COURSES).fetchall():
+        for row, ingredient, days, last_time, order, terms in self.db.sql(DRUG_COURSES).fetchall():
             for term in set(terms):
-                courses[row, term].append(DrugCourse(ingredient, days, last_time))
+                courses[row, term].append(DrugCourse(self.ingredients.get(order, ingredient), days, last_time))
         return courses
 
     @cached_property
@@ -135,6 +137,10 @@ class PatientRecord:
         """Return the patient's results of one test, the earliest first."""
         return [Result(*result) for result in self.ward.results.get((self.row, table, name), ())]
 
+    def is_old_news(self, result: Result, results: list[Result]) -> bool:
+        """Whether a result is days old, and the test has been repeated since."""
+        return result is not results[-1] and self.index_time - result.time > OLD_NEWS
+
     def is_abnormal(self, table: str, name: str, result: Result, series: str) -> bool:
         """Trust the site's flags. For a test that it never flags, ask whether the value is in a model's outer bins."""
         if (table, name) in self.ward.tests_with_flags:
@@ -148,8 +154,7 @@ class PatientRecord:
         name = with_capitals(name)
         if result.value is None:
             return " ".join(filter(None, [result.flag, name, self.day_in_words(result.time.date())]))
-        units = {None: "", "": "", "ratio": "", "%": "%"}.get(result.units, f" {result.units}")
-        words = f"{name} {_value_in_words(result)}{units}"
+        words = f"{name} {_value_in_words(result)}{_units_in_words(result.units or '')}"
         is_fresh = self.ward.daily and self.index_time - result.time <= timedelta(days=1)
         when = f" {self.day_in_words(result.time.date())}"
         earlier = compared_with
@@ -166,13 +171,23 @@ class PatientRecord:
         courses = self.ward.drug_courses.get((self.row, term))
         if not courses:
             return f"{with_capitals(term)}{self.as_of}" if f"medication:{term}" in self.features else None
-        ingredient, days, last_time = courses[0]
+        drug, days, last_time = courses[0]
         if self.ward.daily and self.index_time - last_time <= STILL_ON_A_DRUG:
-            return f"{ingredient}, day {days}"
-        return f"{ingredient}{', last recorded' * self.ward.daily} {self.day_in_words(last_time.date())}"
+            return f"{drug}, day {days}"
+        return f"{drug}{', last recorded' * self.ward.daily} {self.day_in_words(last_time.date())}"
 
     def ingredients_in_words(self, order: str) -> str:
         return self.ward.ingredients.get(order) or with_capitals(order)
+
+
+def _units_in_words(units: str) -> str:
+    """
+    >>> [_units_in_words(units) for units in ("mg/dL", "/min", "10^9/L", "ratio")]
+    [' mg/dL', '/min', ' ×10^9/L', '']
+    """
+    if units in ("", "ratio"):
+        return ""
+    return units if units[0] in "%/" else f" ×{units}" if units[0].isdigit() else f" {units}"
 
 
 def _value_in_words(result: Result) -> str:

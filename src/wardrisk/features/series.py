@@ -1,12 +1,16 @@
 """Choose which measurement series become features, and summarise them for each row."""
 
+from itertools import compress
+
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array, get_index_dtype
 
 from wardrisk.evaluation.masking import FEW
 from wardrisk.features.extract import Extraction
 from wardrisk.features.group import Query
 from wardrisk.features.groups.measurements import SUMMARIES, Measurements
+from wardrisk.features.matrix import FeatureMatrix
 from wardrisk.features.overview import UnusedMeasurement
 from wardrisk.features.series_summaries import summarise
 from wardrisk.vocabulary.words import with_capitals
@@ -42,17 +46,19 @@ ROWS = """
 """
 
 
-def add_summaries(extraction: Extraction, group: Measurements, query: Query) -> None:
-    """Add the summaries of a group's series, for the rows that `index_rows` now holds."""
+def summaries_of(extraction: Extraction, group: Measurements, query: Query) -> FeatureMatrix:
+    """Return the summaries of a group's series, for the rows that `index_rows` now holds."""
     db, parts = extraction.db, {"records": query.sql, "usable": "value IS NOT NULL" if group.needs_value else "true"}
     if group.id not in extraction.chosen_series:
-        extraction.chosen_series[group.id] = _choose_series(extraction, group, parts)
+        extraction.chosen_series[group.id] = _choose_series(extraction, group, parts).sort_values(
+            "label", key=lambda label: label + ":"
+        )
     chosen = extraction.chosen_series[group.id]
     if chosen.empty:
-        return
+        return extraction.result_of([])
     db.register("chosen_series", chosen[["name", "units"]].assign(series=np.arange(len(chosen), dtype="int32")))
     records, rows = db.sql(RECORDS_IN_ORDER.format(**parts)).fetchnumpy(), db.sql(ROWS).fetchnumpy()
-    row_numbers, columns, values = summarise(
+    values, columns, starts, is_used = summarise(
         records["stay"].searchsorted(rows["stay"], "left"),
         records["stay"].searchsorted(rows["stay"], "right"),
         rows["index_time"],
@@ -63,7 +69,10 @@ def add_summaries(extraction: Extraction, group: Measurements, query: Query) -> 
         len(chosen),
     )
     names = [f"{group.prefix}:{label}:{summary}" for label in chosen.label for summary in SUMMARIES]
-    extraction.builder.add(row_numbers, columns, names, values)
+    matrix = csr_array(
+        (values, columns, starts.astype(get_index_dtype(maxval=len(values)))), (len(starts) - 1, is_used.sum())
+    )
+    return FeatureMatrix.in_order(matrix, list(compress(names, is_used)))
 
 
 def _choose_series(extraction: Extraction, group: Measurements, parts: dict[str, str]) -> pd.DataFrame:

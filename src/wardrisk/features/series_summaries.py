@@ -23,13 +23,14 @@ def summarise(
     known_at: np.ndarray,
     values: np.ndarray,
     n_series: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the row, the column and the value of each summary that exists.
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Return the summaries that exist as the three arrays of a CSR matrix, and which of them have a column in it.
 
     A row's records lie from its start to its end, in order of time. A value of NaN is a record without a number.
     """
     room = N_SUMMARIES * np.minimum(ends - starts, n_series).sum()
-    out_rows, out_columns, out_values = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room)
+    out_values, out_columns, row_starts = np.empty(room), np.empty(room, np.int32), np.zeros(len(starts) + 1, np.int64)
+    is_used = np.zeros(n_series * N_SUMMARIES, np.bool_)
     totals, summaries, filled = np.zeros((n_series, 3, 9)), np.empty(N_SUMMARIES), 0
     for row, now in enumerate(index_times):
         for record in range(starts[row], ends[row]):
@@ -43,10 +44,15 @@ def summarise(
                 totals[number] = 0
                 for place, summary in enumerate(summaries):
                     if not np.isnan(summary):
-                        out_rows[filled], out_columns[filled] = row, number * N_SUMMARIES + place
+                        out_columns[filled] = number * N_SUMMARIES + place
+                        is_used[number * N_SUMMARIES + place] = True
                         out_values[filled] = np.rint(summary * 1e6) / 1e6 + 0.0  # equal values must stay equal
                         filled += 1
-    return out_rows[:filled], out_columns[:filled], out_values[:filled]
+        row_starts[row + 1] = filled
+    used_before = is_used.cumsum() - 1
+    for entry in range(filled):
+        out_columns[entry] = used_before[out_columns[entry]]
+    return out_values[:filled], out_columns[:filled], row_starts, is_used
 
 
 @numba.njit(inline="always")

@@ -49,9 +49,9 @@ class States:
     @classmethod
     def of(cls, features: FeatureMatrix, variables: Sequence[Variable]) -> "States":
         columns, values = features.columns_among([variable.name for variable in variables]), features.values.data
-        kept = (columns >= 0) & ((values != 0) | np.append(_are_numbers(variables), False)[columns])
-        starts = np.append(0, kept.cumsum(dtype=features.values.indptr.dtype))[features.values.indptr]
-        arrays = values[kept], columns[kept], starts.astype(features.values.indptr.dtype)
+        kept = (columns >= 0) & ((values != 0) | np.append(_are_numbers(variables), False).take(columns))
+        entries, starts = np.flatnonzero(kept), features.values.indptr
+        arrays = values.take(entries), columns.take(entries), entries.searchsorted(starts).astype(starts.dtype)
         return cls(csr_array(arrays, shape=(features.shape[0], len(variables))), variables)
 
     @cached_property
@@ -73,8 +73,8 @@ class States:
     def entries_of_numbers(self) -> Iterator[tuple[int, np.ndarray]]:
         """Yield the column of each number, with the positions of its stored values in order of row."""
         are_numbers = _are_numbers(self.variables)
-        entries = np.flatnonzero(are_numbers[self.values.indices])
-        which = (are_numbers.cumsum() - 1).astype("uint16")[self.values.indices[entries]]  # numpy sorts these fastest
+        entries = np.flatnonzero(are_numbers.take(self.values.indices))
+        which = (are_numbers.cumsum() - 1).astype("uint16").take(self.values.indices.take(entries))  # sorts fastest
         ends = np.bincount(which, minlength=are_numbers.sum()).cumsum()
         parts = np.split(entries[np.argsort(which, kind="stable")], ends)
         yield from zip(np.flatnonzero(are_numbers).tolist(), parts, strict=False)

@@ -8,6 +8,7 @@ from pydantic import Field, GetPydanticSchema
 from wardrisk.errors import InputError
 
 VARIABLES = "variables"  # the one tuned parameter that belongs to the recipe and not to its estimator
+EVERY_ROW, FIRST_ROWS = "every row", "first rows"
 ENCODINGS = ("indicators", "dense", "curves", "numbers", "states", "states_with_unmeasured")
 
 
@@ -52,6 +53,10 @@ class Recipe:
             raise InputError("A model's edges must be numbers, as in [45, 70].")
         if self.encoding not in ENCODINGS:
             raise InputError(f"A model's encoding is {self.encoding!r}. Choose from: {', '.join(ENCODINGS)}.")
+
+    @property
+    def learns_from(self) -> str:
+        return FIRST_ROWS if self.carry_forward else EVERY_ROW
 
     @property
     def ranges(self) -> list[Range]:

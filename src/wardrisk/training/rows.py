@@ -1,5 +1,6 @@
 """The rows that a model learns from or is judged on."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from wardrisk.errors import InputError
 from wardrisk.features.long_form import read_features
 from wardrisk.features.matrix import KEY, FeatureMatrix
 from wardrisk.outputs import Outputs
+from wardrisk.settings.model import EVERY_ROW, FIRST_ROWS, Recipe
 
 NEEDED = {"train": 20, "validation": 10}  # stays with the outcome, and as many without
 LEAST_NON_CASES = 10_000  # rows that sampling keeps
@@ -48,16 +50,27 @@ def read_rows(outputs: Outputs, part: str) -> Rows:
     return Rows(cohort, read_features(outputs.features, cohort))
 
 
-def rows_to_learn_from(outputs: Outputs, seed: int, first_rows_only: bool = False) -> Rows:
-    """Read the training rows. Where a stay has many, only a sample of the non-case rows is read, with weights."""
-    cohort = read_cohort(outputs, "train")
-    is_daily = not cohort.admission_id.is_unique
-    if first_rows_only:
-        cohort = cohort.assign(rows_of_stay=cohort.groupby("admission_id").outcome.transform("size"))
-        cohort = cohort.drop_duplicates("admission_id", ignore_index=True)
-    if is_daily:
-        cohort = sample_non_cases(cohort, seed)
-    return Rows(cohort, read_features(outputs.features, cohort))
+def read_together(outputs: Outputs, cohorts: Mapping[str, pd.DataFrame]) -> dict[str, Rows]:
+    """Read several sets of rows in one pass over the features."""
+    keys = pd.concat([cohort[KEY] for cohort in cohorts.values()]).drop_duplicates().sort_values(KEY)
+    features, positions = read_features(outputs.features, keys), pd.MultiIndex.from_frame(keys)
+    return {
+        name: Rows(cohort, features[positions.get_indexer(pd.MultiIndex.from_frame(cohort[KEY]))])
+        for name, cohort in cohorts.items()
+    }
+
+
+def rows_to_learn_from(training: pd.DataFrame, recipes: Iterable[Recipe], seed: int) -> dict[str, pd.DataFrame]:
+    """Choose the rows that the recipes learn from, by the names in their `learns_from`.
+
+    Where a stay has many rows, only a sample of the non-case rows is used, with weights.
+    """
+    chosen = {EVERY_ROW: training}
+    if any(recipe.carry_forward for recipe in recipes):
+        sized = training.assign(rows_of_stay=training.groupby("admission_id").outcome.transform("size"))
+        chosen[FIRST_ROWS] = sized.drop_duplicates("admission_id", ignore_index=True)
+    is_daily = not training.admission_id.is_unique
+    return {name: sample_non_cases(rows, seed) if is_daily else rows for name, rows in chosen.items()}
 
 
 def sample_non_cases(cohort: pd.DataFrame, seed: int) -> pd.DataFrame:

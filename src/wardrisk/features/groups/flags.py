@@ -30,8 +30,11 @@ class Flags(FeatureGroup):
 
     def reason(self, variable: "Variable", patient: "PatientRecord") -> str | None:
         test, flag = _test_and_flag(variable.name)
-        flagged = [result for result in patient.results(self.tables[0], test) if result.flag == flag]
-        return patient.result_in_words(test, flagged[-1]) if flagged else None
+        results = patient.results(self.tables[0], test)
+        flagged = [result for result in results if result.flag == flag]
+        if not flagged or patient.is_old_news(flagged[-1], results):
+            return None
+        return patient.result_in_words(test, flagged[-1])
 
 
 class LabFlags(Flags):

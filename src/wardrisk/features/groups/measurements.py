@@ -4,6 +4,7 @@ A series is one test in one unit, such as `creatinine [mg/dL]`. Each series give
 """
 
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from wardrisk.features.group import LOWER_CASE, WHEN_CHARTED, WHEN_REPORTED, FeatureGroup, Query
@@ -11,6 +12,7 @@ from wardrisk.vocabulary.words import with_capitals
 
 if TYPE_CHECKING:
     from wardrisk.features.extract import Extraction
+    from wardrisk.features.matrix import FeatureMatrix
     from wardrisk.features.patient_record import PatientRecord, Result
     from wardrisk.features.variables import Variable
 
@@ -68,10 +70,10 @@ class Measurements(FeatureGroup):
     prefix: ClassVar[str]
     needs_value: ClassVar[bool] = True  # otherwise a record without a value still counts as having happened
 
-    def add_features(self, extraction: "Extraction", query: Query) -> None:
-        from wardrisk.features.series import add_summaries  # loads numba, which checking the settings does not need
+    def compute(self, extraction: "Extraction", queries: Sequence[Query]) -> "FeatureMatrix":
+        from wardrisk.features.series import summaries_of  # loads numba, which checking the settings does not need
 
-        add_summaries(extraction, self, query)
+        return summaries_of(extraction, self, queries[0])
 
     def describe(self, name: str) -> str:
         test, units, summary = split_name(name)
@@ -87,6 +89,7 @@ class Measurements(FeatureGroup):
         if variable.name not in patient.features or not results:
             return None
         shown = _result_to_show(results, summary)
+        shown = results[-1] if patient.is_old_news(shown, results) else shown
         if patient.is_abnormal(self.tables[0], test, shown, variable.name.rpartition(":")[0]):
             return patient.result_in_words(test, shown, compared_with=results[0] if shown is results[-1] else None)
         if summary.startswith("count") and patient.is_in_top_bin(variable):

@@ -46,10 +46,15 @@ def _classes(records: str) -> Query:
 
 KNOWN_INGREDIENTS = ingredients_of(known_records("medications"))
 DRUG_DAYS = f"""
-    WITH courses AS (
-        SELECT row, category, count(DISTINCT time::DATE)::DOUBLE AS days_on,
-               greatest(min(date_diff('second', time, index_time)), 0) / 86400 AS days_since
-        FROM ({KNOWN_INGREDIENTS}) GROUP BY row, category
+    WITH doses AS (
+        SELECT admission_id, category, time, known_at,
+               row_number() OVER (PARTITION BY admission_id, category, time::DATE ORDER BY known_at) = 1 AS opens_a_day
+        FROM ({ingredients_of("FROM medications SEMI JOIN index_rows USING (admission_id)")})
+    ),
+    courses AS (
+        SELECT row, category, count_if(opens_a_day)::DOUBLE AS days_on,
+               greatest(date_diff('second', max(time), index_time), 0) / 86400 AS days_since
+        FROM ({known_records("doses")}) GROUP BY row, index_time, category
     )
     SELECT row, 'drug_days:' || category || ':' || summary AS feature, value
     FROM (UNPIVOT courses ON days_on, days_since INTO NAME summary VALUE value)

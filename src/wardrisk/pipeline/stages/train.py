@@ -7,12 +7,13 @@ from wardrisk.features.long_form import read_features
 from wardrisk.features.matrix import KEY
 from wardrisk.files import read_json, read_typed, replacing, write_json, write_parquet
 from wardrisk.outputs import Outputs
+from wardrisk.settings.model import EVERY_ROW
 from wardrisk.settings.settings import Settings
 from wardrisk.sources.schema import read_provenance
 from wardrisk.terminal import progress
 from wardrisk.training.fit import Fit, fit_recipe
 from wardrisk.training.reference import common_names, latest_patients, reference_of
-from wardrisk.training.rows import read_cohort, rows_a_day, rows_to_learn_from
+from wardrisk.training.rows import read_cohort, read_together, rows_a_day, rows_to_learn_from
 from wardrisk.training.summary import Training, Trial, best_parameters
 from wardrisk.training.validation import Validation
 from wardrisk.training.workers import using
@@ -43,13 +44,14 @@ def run(outputs: Outputs, settings: Settings) -> None:
 
 
 def _fit_models(outputs: Outputs, settings: Settings, training: pd.DataFrame) -> dict[str, Fit]:
-    every_row = rows_to_learn_from(outputs, settings.seed)
-    latest, names = read_features(outputs.features, training.iloc[latest_patients(training)]), common_names(every_row)
+    chosen = rows_to_learn_from(training, settings.recipes.values(), settings.seed)
+    row_sets = read_together(outputs, chosen | {"latest": training.iloc[latest_patients(training)]})
+    latest, names = row_sets.pop("latest").features, common_names(row_sets[EVERY_ROW])
     fits = {}
-    with using(settings, every_row):
+    with using(settings, *row_sets.values()):
         for name, trials in progress(read_typed(outputs.tuning, dict[str, list[Trial]]).items(), "Fitting models"):
             recipe = settings.models[name]
-            rows = rows_to_learn_from(outputs, settings.seed, True) if recipe.carry_forward else every_row
+            rows = row_sets[recipe.learns_from]
             fits[name] = fit = fit_recipe(
                 recipe, best_parameters(trials), rows, settings.study.alert_rate, settings.tuning.folds, settings.seed
             )

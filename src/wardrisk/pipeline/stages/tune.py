@@ -9,12 +9,12 @@ from wardrisk.errors import InputError
 from wardrisk.files import write_json
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.code import code_hash
-from wardrisk.settings.model import Recipe
+from wardrisk.settings.model import EVERY_ROW, Recipe
 from wardrisk.settings.settings import Settings
 from wardrisk.tracking.tuning import open_storage, search
 from wardrisk.training.folds import cross_validate
 from wardrisk.training.recipes import has_features
-from wardrisk.training.rows import Rows, read_cohort, require_cases, rows_to_learn_from
+from wardrisk.training.rows import Rows, read_cohort, read_together, require_cases, rows_to_learn_from
 from wardrisk.training.summary import Parameters, Trial
 from wardrisk.training.workers import using
 
@@ -22,7 +22,9 @@ from wardrisk.training.workers import using
 def run(outputs: Outputs, settings: Settings) -> None:
     for part in ("train", "validation"):
         require_cases(read_cohort(outputs, part), part)
-    every_row = rows_to_learn_from(outputs, settings.seed)
+    chosen = rows_to_learn_from(read_cohort(outputs, "train"), settings.recipes.values(), settings.seed)
+    row_sets = read_together(outputs, chosen)
+    every_row = row_sets[EVERY_ROW]
     names = every_row.features.present_names()
     recipes = {name: recipe for name, recipe in settings.recipes.items() if has_features(recipe, names)}
     if not recipes:
@@ -31,10 +33,10 @@ def run(outputs: Outputs, settings: Settings) -> None:
     storage, tuning = open_storage(outputs.store), settings.tuning
     inputs = joblib.hash((every_row.features, every_row.y, every_row.cohort.patient_id.tolist(), code_hash("tune")))
     trials: dict[str, list[Trial]] = {name: [] for name in recipes}
-    with using(settings, every_row):
+    with using(settings, *row_sets.values()):
         for name, recipe in recipes.items():
             if recipe.ranges:
-                rows = rows_to_learn_from(outputs, settings.seed, True) if recipe.carry_forward else every_row
+                rows = row_sets[recipe.learns_from]
                 key = f"{settings.study.name}/{name}/{joblib.hash(repr((inputs, recipe, tuning, settings.seed)))}"
                 objective, batch_size = partial(_try, recipe, rows, settings), ceil(recipe.effort * tuning.batch_size)
                 trials[name] = search(storage, key, objective, recipe.ranges, tuning.batches, batch_size, settings.seed)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 ROUNDS_A_STAGE = 10
 PATIENCE = 3  # stages without a better loss on a fold's unseen rows, after which its fit stops
-TREES_A_ROUND = 3  # in the final fit, whose trees are averaged to lower the noise of their random samples
+FINER_STEPS = 2  # the final fit takes this many steps for each tuned one, which evens out its random samples
 ROWS_AT_ONCE = 10_000
 
 
@@ -52,7 +52,10 @@ class BoostedTrees(ModelKind):
 
     @classmethod
     def final_fit(cls, estimator: Any, inputs: Inputs) -> None:
-        inputs.fit(estimator.set_params(num_parallel_tree=estimator.num_parallel_tree or TREES_A_ROUND))
+        if estimator.learning_rate:
+            rounds, rate = estimator.get_num_boosting_rounds() * FINER_STEPS, estimator.learning_rate / FINER_STEPS
+            estimator.set_params(n_estimators=rounds, learning_rate=rate)
+        inputs.fit(estimator)
 
     @classmethod
     def from_pipeline(cls, pipeline: "Pipeline") -> tuple[Self, list[Variable]]:
