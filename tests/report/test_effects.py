@@ -47,6 +47,15 @@ def test_the_effect_of_a_rare_indicator_comes_from_the_model_and_not_from_its_fe
     assert effects.of_variable("city:rare")[1:3] == ("yes against no, in a typical patient", pytest.approx(9))
 
 
+def test_a_risk_that_rises_only_at_one_extreme_is_compared_there():
+    model = RiskModel([Variable(LACTATE, ())], Logistic(-3, curves=[([93, 94], [0, 2])]), UNCHANGED, 0.5)
+    sample = Sample(FeatureMatrix.from_rows([{LACTATE: n % 100} for n in range(1000)]), np.arange(1000))
+
+    effect = Effects(model, sample, never_named=[]).of_variable(LACTATE)
+
+    assert effect[1:] == ("94 or more against less", pytest.approx(2), "if very high")
+
+
 def test_the_risk_against_a_measurement_is_the_models_own_for_a_typical_patient(effects):
     assert effects.strongest_numbers(among=10)[0] == MOBILITY
     assert effects.risks(MOBILITY, effects.sample.bands(MOBILITY)) == pytest.approx(expit([-1.5, -2, -2.5, -3]))

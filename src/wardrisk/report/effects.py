@@ -4,6 +4,7 @@ It works in the same way for every kind of model, because it needs nothing but `
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import islice
@@ -148,20 +149,9 @@ class Effects:
         return self._parts[:, columns].sum(axis=1)
 
     def _effect(self, name: str, part: np.ndarray) -> Effect | None:
-        """Compare a high value with a low one, or having the variable with lacking it, whichever explains more."""
-        values = self.sample.values(name)
-        has = ~np.isnan(values)
-        sides = {("recorded against not", "if recorded") if is_number(name) else ("yes against no", ""): (has, ~has)}
-        if is_number(name) and len(np.unique(values[has])) > 1:
-            low, high = np.quantile(values[has], [0.2, 0.8], method="nearest")
-            if low == high:  # most rows share one value, so the rows on one side of it are compared with the rest
-                above, below = values[values > high], values[values < low]
-                low, high = (low, above.min()) if len(above) >= len(below) else (below.max(), high)
-            upper = significant(high) + " or more" * bool((values > high).any())
-            lower = significant(low) + " or less" * bool((values < low).any())
-            sides[f"{upper} against {lower}", "if high"] = (values >= high, values <= low)
+        """Return whichever comparison between two groups of rows explains the most of `part`."""
         best, most_explained = None, -1.0
-        for (comparison, condition), (first, second) in sides.items():
+        for comparison, condition, first, second in _comparisons(name, self.sample.values(name)):
             if self.sample.is_enough(first) and self.sample.is_enough(second):
                 difference = part[first].mean() - part[second].mean()
                 explained = difference**2 / (1 / first.sum() + 1 / second.sum())
@@ -174,6 +164,34 @@ class Effects:
 def topic_of(name: str) -> str:
     group = group_of(name)
     return group.topic(name) if group else name
+
+
+def _comparisons(name: str, values: np.ndarray) -> Iterator[tuple[str, str, np.ndarray, np.ndarray]]:
+    """Yield the ways to compare rows by a variable: in words, in brief, and as the two groups of rows."""
+    has = ~np.isnan(values)
+    if not is_number(name):
+        yield "yes against no", "", has, ~has
+        return
+    yield "recorded against not", "if recorded", has, ~has
+    if len(np.unique(values[has])) < 2:
+        return
+
+    def at_least(edge: float) -> str:
+        return significant(edge) + " or more" * bool((values > edge).any())
+
+    def at_most(edge: float) -> str:
+        return significant(edge) + " or less" * bool((values < edge).any())
+
+    lowest, low, high, highest = np.quantile(values[has], [0.05, 0.2, 0.8, 0.95], method="nearest")
+    if low == high:  # most rows share one value, so the rows on one side of it are compared with the rest
+        above, below = values[values > high], values[values < low]
+        low, high = (low, above.min()) if len(above) >= len(below) else (below.max(), high)
+    yield f"{at_least(high)} against {at_most(low)}", "if high", values >= high, values <= low
+    # These two serve a risk that changes only at one extreme.
+    if highest > high:
+        yield f"{at_least(highest)} against less", "if very high", values >= highest, values < highest
+    if lowest < low:
+        yield f"{at_most(lowest)} against more", "if very low", values <= lowest, values > lowest
 
 
 def _explained(part: np.ndarray, values: np.ndarray) -> float:

@@ -45,7 +45,7 @@ class Structure:
 
 def whole_network(name: str, title: str, note: str, network: Structure) -> list[Block]:
     """Draw the network with its names if they would be legible on one page, and otherwise with numbers and a key."""
-    note = f"Blue variables form the outcome's Markov blanket. An arrow is a dependence, not a cause. {note}".strip()
+    note = f"Blue variables form the outcome's Markov blanket. An arrow is a dependence, not a cause. {note}"
     for program in ("neato", "dot") if len(network.words) <= MOST_LABELLED else ():
         figure = diagram(name, title, note, _labelled(network), program)
         if figure.size[0] <= PAGE_WIDTH and figure.size[1] <= PAGE_HEIGHT:
@@ -84,9 +84,9 @@ def blanket(name: str, network: Structure, found: Mapping[str, Effect]) -> Figur
             **({"headport": "w"} if effect > 0 else {"tailport": "e"}),
         )
     note = (
-        "Orange variables raise the risk and green ones lower it, and a heavier line is a stronger effect. "
-        "“If high” compares a number's highest fifth with its lowest. An arrow is a dependence, not a cause. A "
-        "dashed line marks a variable that matters only through a child that it shares with the outcome."
+        "Orange variables raise the risk and green ones lower it, and a heavier line is a stronger effect. The table "
+        "says which values are compared. An arrow is a dependence, not a cause. A dashed line marks a variable that "
+        "matters only through a child that it shares with the outcome."
     )
     if len(shown) < len(network.blanket):
         note += f" These are the {len(shown)} strongest of {len(network.blanket)}, and the table lists them all."

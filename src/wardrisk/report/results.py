@@ -88,7 +88,8 @@ class StudyResults:
 
     @property
     def in_time_means(self) -> str:
-        return f"A case is caught if it was alerted in time: on a prediction whose horizon held its {self.event}."
+        when = f"in the {self.study.horizon_in_words}" if self.study.horizon else "at any time"
+        return f"A case is caught if it was alerted in time, that is, {when} before its {self.event}."
 
     @property
     def true_dates(self) -> bool:

@@ -48,7 +48,8 @@ def blocks(results: StudyResults) -> list[Block]:
     return [
         "A daily model is worth its upkeep only if today's risk beats the one that the patient was first given. So "
         "each figure here stands beside the same model's first risk for that stay, carried forward unchanged. "
-        "Differences are paired: both are judged on the same resamples of patients.",
+        "Differences are paired: both are judged on the same resamples of patients. Those between "
+        "shares are in percentage points.",
         _ranking(results),
         _day_chart(results, days),
         Fold("The days of stay as a table", [_day_table(results, days)]),
