@@ -3,7 +3,10 @@
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
+from xgboost import XGBClassifier
 
+from wardrisk.features.series_summaries import summarise
+from wardrisk.models import trees
 from wardrisk.models.logistic import L2LogisticRegression
 from wardrisk.models.network.classifier import BayesianNetworkClassifier
 from wardrisk.training.validation import Validation
@@ -18,3 +21,10 @@ if __name__ == "__main__":
     judged = Validation(rows, seed=0).judge(risk)
     judged.estimates(threshold=0.5)
     judged.rows.roc([0.1])
+
+    numbers = X.astype("float32")
+    fitted = trees.from_xgboost(XGBClassifier(n_estimators=1).fit(numbers, y).get_booster())
+    trees.predict(fitted, numbers)
+    trees.shapley_values(fitted, numbers, numbers[0])
+    positions, values = np.zeros(1, "int64"), np.zeros(1)
+    summarise(positions, positions, values, np.zeros(1, "int32"), values, values, values, 1)
