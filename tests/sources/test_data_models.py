@@ -189,9 +189,9 @@ procedure_date,procedure_datetime
         ("31500", "cpt4", None),
     ]
     assert read.rows("SELECT test, result FROM microbiology") == [
-        ("bacteria identified in stool by culture", "clostridioides difficile"),
         ("c. difficile assay", "1"),
         ("cdtox", "positive"),
+        ("clostridioides difficile", "positive"),
     ]
     assert read.rows("SELECT name, censored, units, known_at FROM labs") == [
         ("egfr", ">", "mL/min", "2024-03-06 01:59:59")

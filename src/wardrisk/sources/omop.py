@@ -63,8 +63,9 @@ VITAL_CONCEPTS = {  # a pressure by any method, by cuff, and by arterial line
     "mean blood pressure": (3027598, 21492241, 21490852),
 }
 VITALS = {str(concept): name for name, concepts in VITAL_CONCEPTS.items() for concept in concepts}
+C_DIFFICILE = r"difficile|\b(c|clostr\w*)[. _-]*dif|\bcd[ _-]?(tox|pcr)"
 ITEMS = {  # by a pattern in the name
-    r"difficile|\b(c|clostr\w*)[. _-]*dif|\bcd[ _-]?(tox|pcr)": "microbiology",
+    C_DIFFICILE: "microbiology",
     r"braden (scale )?q\b": "",  # the children's scale
     **{f"braden.*{subscale}|{subscale}.*braden": subscale for subscale in charting.BRADEN},
     r"^((highest|worst|current) )?pressure (ulcer|injury|sore) stage( \[?np[ui]ap\]?)?$": "stage",
@@ -200,7 +201,7 @@ FINDINGS = f"""
             coalesce({translated("concept", VITALS)}, test.item, own_item, written_item, CASE
                 WHEN NOT measured THEN NULL
                 WHEN answer.item = 'microbiology' THEN 'microbiology'
-                WHEN value_as_number ISNULL
+                WHEN value_as_number ISNULL AND (value_as_concept_id != '0' OR words != '')
                     AND regexp_matches(coalesce(test.name, own.name, written), '{CULTURES}', 'i') THEN 'microbiology'
                 ELSE 'labs' END) AS kind,
             CASE WHEN test.item NOTNULL THEN test.name WHEN own_item NOTNULL THEN own.name
@@ -213,11 +214,16 @@ FINDINGS = f"""
         coalesce(unit_code, unit_source_value) AS units, range_low, range_high,
         coalesce({translated("value_as_concept_id", RESULTS)}, answer, words) AS text
     FROM named WHERE kind NOTNULL"""
-LABS = """SELECT admission_id, patient_id, time, name, number AS value, units,
-    range_low AS ref_low, range_high AS ref_high,
-    if(lower(text) IN ('high', 'low', 'abnormal', 'normal'), text, NULL) AS flag
+LABS = """
+    SELECT admission_id, patient_id, time, name, number AS value, units, range_low AS ref_low, range_high AS ref_high,
+        if(lower(text) IN ('high', 'low', 'abnormal', 'normal'), text, NULL) AS flag
     FROM src_findings WHERE item = 'labs'"""
-MICROBIOLOGY = """SELECT admission_id, patient_id, time, name AS test, coalesce(text, number) AS result
+# A culture or a panel gives the organism that it found as its answer.
+MICROBIOLOGY = f"""
+    SELECT admission_id, patient_id, time,
+        regexp_full_match(text, 'clostridi[a-z]+ difficile', 'i') AND NOT regexp_matches(name, '{C_DIFFICILE}', 'i')
+            AS found,
+        if(found, text, name) AS test, if(found, 'positive', coalesce(text, number)) AS result
     FROM src_findings WHERE item = 'microbiology'"""
 # A death goes to the stay in which it falls, so one after the patient was discharged alive goes to none.
 DEATHS = f"""
