@@ -1,53 +1,63 @@
-"""From CSV files to features, against what DuckDB needs just to read the same files into typed tables.
+"""`prepare study=cdiff` as a whole command, against what DuckDB needs just to read the same CSV files into tables.
 
 Usage: python -m benchmarks.features [ADMISSIONS ...]
 """
 
 import sys
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import duckdb
 
 from benchmarks.timing import best_time, show, wardrisk
-from wardrisk.commands.compose import compose_settings
 from wardrisk.database import literal
-from wardrisk.outputs import Outputs
-from wardrisk.pipeline.stages import cohort, features, tables
 
-CONF = Path(__file__).parents[1] / "conf"
-BEST_OF_TWO = {"repeats": 2, "budget": 600}
+DATE_FORMS = {"US": "%m/%d/%Y %I:%M:%S %p", "European": "%d.%m.%Y %H:%M:%S"}
 
 
 def just_read(folder):
-    with duckdb.connect(config={"preserve_insertion_order": False}) as db:
+    with duckdb.connect() as db:
         db.execute("SET enable_progress_bar = false")
         for path in folder.glob("*.csv"):
-            db.execute(f"CREATE TABLE {path.stem} AS FROM read_csv({literal(path)})")
+            db.execute(f"CREATE TABLE {path.stem} AS FROM {literal(path)}")
         return sum(len(db.table(path.stem)) for path in folder.glob("*.csv"))
 
 
+def rewrite_dates(folder, form, out):
+    out.mkdir()
+    with duckdb.connect() as db:
+        for path in folder.glob("*.csv"):
+            rows = db.read_csv(str(path), all_varchar=True)
+            columns = (
+                f"strftime({name}::TIMESTAMP, '{form}') AS {name}" if name.endswith("time") else name
+                for name in rows.columns
+            )
+            rows.select(", ".join(columns)).write_csv(str(out / path.name))
+    return out
+
+
+def prepare(extract):
+    """Return the seconds and the peak gigabytes of a first `prepare` in a new workspace."""
+    with TemporaryDirectory() as workspace:
+        wardrisk("init", workspace)
+        return wardrisk("prepare", "study=cdiff", "source=tables", f"source.path={extract}", cwd=workspace)
+
+
 def measure(admissions, folder):
-    wardrisk("simulate", f"out={folder / 'extract'}", f"source.admissions={admissions}")
-    settings = compose_settings("cdiff", {"source": "tables", "source.path": str(folder / "extract")}, CONF)
-    peer, rows = best_time(lambda: just_read(folder / "extract"), **BEST_OF_TWO)
-    ours = {}
-    for stage in (tables, cohort, features):
-        job = partial(stage.run, Outputs("cdiff", folder), settings)
-        ours[stage.__name__.rpartition(".")[2]] = best_time(job, **BEST_OF_TWO)[0]
-    return {
-        "admissions": f"{admissions:,}",
-        "rows": f"{rows:,}",
-        "DuckDB": peer,
-        **ours,
-        "ratio": sum(ours.values()) / peer,
-    }
+    extract = folder / "ISO"
+    wardrisk("simulate", f"out={extract}", f"source.admissions={admissions}")
+    peer, rows = best_time(lambda: just_read(extract), repeats=2, budget=600)
+    seconds, gigabytes = prepare(extract)
+    found = {"admissions": f"{admissions:,}", "rows": f"{rows:,}", "DuckDB": peer, "prepare": seconds, "GB": gigabytes}
+    found["ratio"] = seconds / peer
+    for name, form in DATE_FORMS.items():
+        found[f"{name} dates"] = prepare(rewrite_dates(extract, form, folder / name))[0]
+    return found
 
 
 def main():
     results = []
-    for admissions in map(int, sys.argv[1:] or (75_000, 750_000)):
+    for admissions in map(int, sys.argv[1:] or [300_000]):
         with TemporaryDirectory() as scratch:
             results.append(measure(admissions, Path(scratch)))
     show("Seconds", results)

@@ -1,4 +1,4 @@
-"""Nurses' charting, which comes one item a row, as the tables vitals, braden and wounds.
+"""Turns nurses' charting, which has one item in each row, into the tables vitals, braden and wounds.
 
 The item numbers are MIMIC's, from MetaVision and CareVue. The patterns are model-labelled.
 """

@@ -1,4 +1,4 @@
-"""What a source hands over: the input tables as queries, before any value is read or judged."""
+"""The input tables and their columns. A source gives each table as a query, before any value is read or checked."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -79,4 +79,4 @@ class Extract:
     tables: Mapping[str, Callable[[], Input | None]]  # opens a table's files; None if they turn out not to hold it
     calendar: Calendar = "true"
     notes: list[str] = field(default_factory=list)
-    derived: bool = False  # the tables are picked out of others, so one with no rows is one that the source lacks
+    derived: bool = False  # the tables are picked out of other tables, so an empty one counts as absent

@@ -1,4 +1,4 @@
-"""From a source's settings to a folder of cleaned tables."""
+"""Reads a source and writes its folder of cleaned tables."""
 
 from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor

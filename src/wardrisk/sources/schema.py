@@ -1,4 +1,4 @@
-"""The cleaned tables that every source ends in, and the record of how they came to be."""
+"""The cleaned tables that every source produces, and their provenance: what was read, kept and set aside."""
 
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -50,6 +50,7 @@ SAVED_AS = {
     "mixed line ends": {"labs.csv": LABS.replace("\n", "\r\n", 2)},
     "padding and capitals": {" Labs .csv": LABS.upper().replace(",", " , ").replace("ADMISSION_ID", "Admission ID")},
     "a title and empty rows": {"labs.csv": "Lab export, by name\n\n" + LABS.replace("\nA2", "\n,,,,\n  \n\nA2")},
+    "an abbreviated flag": {"labs.csv": LABS.replace("high", "Hi.")},
     "NULL and NA": {"labs.csv": LABS.replace("1250,", "1250,NULL").replace("WBC,", "WBC,NA")},
     "thousands": {"labs.csv": LABS.replace("1250", '"1,250"')},
     "another order, another column": {

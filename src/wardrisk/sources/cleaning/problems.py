@@ -60,13 +60,11 @@ def begin_problems(db: Connection) -> None:
 def note_problems(db: Connection, table: str, cleaning: Cleaning, applied: set[str]) -> None:
     """Note the faults in `judged_<table>`. `applied` holds the words of the rules that held for any of its rows."""
     record = RECORD_OF[table]
-    found = {
-        f"{record} was set aside ({rule.words})": f"verdict = {literal(rule.words)}"
-        for rule in cleaning.set_aside
-        if rule.is_fault and rule.words in applied
-    }
+    faults = [rule.words for rule in cleaning.set_aside if rule.is_fault and rule.words in applied]
+    found = {f"{record} was set aside ({words})": f"verdict = {literal(words)}" for words in faults}
+    not_yet_noted = f"({' OR '.join(['false', *found.values()])}) IS NOT TRUE"
     found |= {
-        f"{record} is in doubt ({rule.words})": f"change_{number}"
+        f"{record} is in doubt ({rule.words})": f"change_{number} AND {not_yet_noted}"
         for number, rule in enumerate(cleaning.corrected)
         if rule.is_fault and rule.words in applied
     }

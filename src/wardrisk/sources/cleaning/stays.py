@@ -123,7 +123,8 @@ JOINED = f"""
         PARTITION BY patient_id, conflicting, is_part ORDER BY stay_of_patient) AS next_start
     FROM stays"""
 
-# `stays` numbers the kept stays. For events that name no stay, each takes its patient's time since the stay before.
+# `stays` numbers the kept stays. Records without an admission number are assigned by patient and time: a stay
+# takes those from the end of the patient's previous stay until its own end.
 # `stay_numbers` also has the admission numbers of the encounters that were joined to a stay.
 INDEX = """
     CREATE TABLE stays AS

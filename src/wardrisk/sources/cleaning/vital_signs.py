@@ -1,4 +1,4 @@
-"""Normal ranges for adults at rest, for vital signs that come with neither flag nor range. Model-labelled."""
+"""Normal ranges for adults at rest, for vital signs that come with no flag or range. They are model-labelled."""
 
 from wardrisk.database import literal
 

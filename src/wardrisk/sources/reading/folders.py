@@ -1,4 +1,4 @@
-"""Finding a table's file, whatever its letter case and format."""
+"""Finds a table's file, whatever its letter case and format."""
 
 import re
 from collections.abc import Collection, Iterable

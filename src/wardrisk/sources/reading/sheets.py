@@ -1,4 +1,4 @@
-"""One file as a query. Text stays text, in a stated dialect, since a guessed type or dialect misreads silently."""
+"""Opens one file as a view. Every CSV column is read as text, because DuckDB's guesses at types misread silently."""
 
 import codecs
 import csv

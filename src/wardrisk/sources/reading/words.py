@@ -1,4 +1,7 @@
-"""Coded values, however they are spelt. Each function reads one distinct value; the spellings are model-labelled."""
+"""Coded values, however they are spelt. Each function reads one distinct value.
+
+The lists of spellings are model-labelled: a language model compiled them, and no clinician has checked them.
+"""
 
 import re
 import unicodedata
@@ -138,7 +141,7 @@ def flag(text: str) -> str | None:
     >>> flag("(H)"), flag("LL"), flag("Critical-High")
     ('high', 'critical', 'critical')
     """
-    spelling = word(text) and word(re.sub(r"[()_-]", " ", text))
+    spelling = word(text) and word(re.sub(r"[()._-]", " ", unicodedata.normalize("NFKC", text)))
     return _one_of(_FLAGS, spelling, "Write high, low, critical, abnormal or normal, or leave it empty.")
 
 

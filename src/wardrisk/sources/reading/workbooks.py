@@ -1,4 +1,4 @@
-"""A spreadsheet's cells as the text that a CSV file would hold."""
+"""Reads a spreadsheet's cells as the text that a CSV file would hold."""
 
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
