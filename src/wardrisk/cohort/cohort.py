@@ -14,12 +14,12 @@ from wardrisk.cohort.labels import label, shuffled
 from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.database import Connection, literal
 from wardrisk.settings.study import Study
-from wardrisk.sources.schema import SAME_ORDER
 
 # Clinicians already suspect the infection: it is being treated by the gut, or would count as a recurrence.
-SUSPECTED = f"""
+SUSPECTED = """
     SELECT r.row FROM index_rows r JOIN medications e USING (admission_id)
-    JOIN drugs {SAME_ORDER} JOIN drug_lists USING (ingredient)
+    JOIN drugs d ON d.name = e.name AND d.route IS NOT DISTINCT FROM e.route
+    JOIN drug_lists USING (ingredient)
     WHERE list = $treatment AND e.known_at <= r.index_time
       AND (ingredient != 'vancomycin'
            OR d.enteral)

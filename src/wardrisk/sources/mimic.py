@@ -132,7 +132,7 @@ def files(source: FileSource) -> SourceFiles:
 def read(opener: Opener, source: FileSource) -> Extract:
     model = DataModel(opener, source, files(source).parts, COLUMNS)
     model.keep("lab_items", LAB_ITEMS, "d_labitems")
-    tables = {
+    tables: dict[str, Callable[[], Input]] = {
         "admissions": model.later(ADMISSIONS, "admissions", "patients", "services"),
         "locations": model.later(LOCATIONS, "icustays", "transfers"),
         "diagnoses": model.later(DIAGNOSES, "diagnoses_icd"),

@@ -23,8 +23,6 @@ _MEASUREMENT = {
     "known_at": "TIMESTAMP",
 }
 BRADEN_SUBSCALES = ("sensory", "moisture", "activity", "mobility", "nutrition", "friction")
-# Ends a join from medications, as `e`, to a table of what each order means. An order is its name and its route.
-SAME_ORDER = "d ON d.name = e.name AND d.route IS NOT DISTINCT FROM e.route"
 
 # Names and coded values are trimmed and in lower case; codes are in upper case without dots. Identifiers, units and
 # beds keep their spelling. A date without a clock time has `time` at the start of its day and is known from its end.

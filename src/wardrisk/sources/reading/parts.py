@@ -30,7 +30,7 @@ def find_parts(folders: Iterable[Path], tables: Collection[str], others: Collect
     found = SourceFiles({})
     for entry in (entry for folder in folders for entry in entries(folder) if entry not in folders):
         table = _table_of(entry.name, names)
-        if table not in tables:
+        if table is None or table not in tables:
             found.unread += [] if _NOT_RECORDS.fullmatch(entry.name) else [entry]
             continue
         for path in _files_in(entry):
