@@ -20,6 +20,7 @@ from wardrisk.outputs import Outputs
 from wardrisk.pipeline.stages.track import log_stage
 from wardrisk.pipeline.workspace import holding
 from wardrisk.settings.settings import Settings
+from wardrisk.tracking.database import flushing_once_if_new
 from wardrisk.tracking.lineage import Lineage
 
 _MESSAGE = TypeAdapter(tuple[str, Lineage])
@@ -72,11 +73,12 @@ def main(study: str, parent: str) -> None:
     from wardrisk.tracking.store import Store
 
     outputs = Outputs(study)
-    store = Store(outputs.store, study)
-    for line in sys.stdin.buffer:
-        with holding("track", wait=-1):
-            stage, lineage = _MESSAGE.validate_json(line)
-            log_stage(store, stage, outputs, read_typed(outputs.settings, Settings), lineage)
+    with flushing_once_if_new(outputs.store / "mlflow.db"):
+        store = Store(outputs.store, study)
+        for line in sys.stdin.buffer:
+            with holding("track", wait=-1):
+                stage, lineage = _MESSAGE.validate_json(line)
+                log_stage(store, stage, outputs, read_typed(outputs.settings, Settings), lineage)
     os._exit(0)  # without waiting for the libraries to be unloaded
 
 

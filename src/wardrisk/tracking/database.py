@@ -6,7 +6,8 @@ database. tests/tracking/test_registry.py fails if an upgrade of MLflow changes 
 
 import os
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
@@ -64,6 +65,31 @@ def experiment_id(folder: Path, study: str) -> int | None:
     return found[0] if found else None
 
 
+@contextmanager
+def flushing_once_if_new(path: Path) -> Iterator[None]:
+    """Wait for the disk once, at the end, and not after each of hundreds of writes.
+
+    That is safe against a kill but not a power cut, so it is only for a new database, which holds nothing to lose.
+    """
+    from sqlalchemy import Engine, event
+
+    def skip_flushes(connection: object, _record: object) -> None:
+        if isinstance(connection, sqlite3.Connection):
+            file = connection.execute("PRAGMA database_list").fetchone()[2]
+            if is_new and Path(file) == path.resolve():
+                connection.execute("PRAGMA synchronous = OFF")
+
+    is_new = not path.exists()
+    event.listen(Engine, "connect", skip_flushes)
+    try:
+        yield
+    finally:
+        event.remove(Engine, "connect", skip_flushes)
+        if is_new and path.exists():
+            with path.open("rb") as made:
+                os.fsync(made.fileno())
+
+
 def _sqlite(path: Path) -> str:
     return f"sqlite:///{quote(str(path))}" if {"?", "%"} & set(str(path)) else f"sqlite:///{path}"
 
@@ -71,19 +97,9 @@ def _sqlite(path: Path) -> str:
 def _create(path: Path, artifacts: str) -> None:
     """Make the database elsewhere and rename it, since one killed half made cannot be opened."""
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore  # the public client would make ./mlruns
-    from sqlalchemy import Engine, event
 
-    def skip_flushes(connection: sqlite3.Connection, _record: object) -> None:
-        connection.execute("PRAGMA synchronous = OFF")  # its hundreds of steps would each wait for the disk
-
-    with replacing(path) as scratch:
-        event.listen(Engine, "connect", skip_flushes)
-        try:
-            SqlAlchemyStore(_sqlite(scratch), artifacts).engine.dispose()
-        finally:
-            event.remove(Engine, "connect", skip_flushes)
-        with scratch.open("rb") as made:
-            os.fsync(made.fileno())
+    with replacing(path) as scratch, flushing_once_if_new(scratch):
+        SqlAlchemyStore(_sqlite(scratch), artifacts).engine.dispose()
 
 
 def _relocate(path: Path, artifacts: str) -> None:
