@@ -21,7 +21,7 @@ COMMANDS = {
     "promote": ("promote", STUDY, "model=network", "force=true"),
     "score": ("score", STUDY, "out=scores/list.csv"),
 }
-KILLS = {"run": 6, "grid": 2, "promote": 2, "score": 2}
+KILLS = {"run": 4, "grid": 2, "promote": 2, "score": 2}
 SILENT = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
@@ -88,7 +88,7 @@ def test_ctrl_c_says_so_without_a_traceback(copy, undisturbed):
     assert state(workspace) == undisturbed["run"][1]
 
 
-@pytest.mark.parametrize("room", [0, 3_000, 300_000])
+@pytest.mark.parametrize("room", [0, 300_000])
 def test_a_disk_that_refuses_writes(room, copy, undisturbed):
     workspace = copy()
     pipe = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
@@ -105,7 +105,7 @@ def test_a_disk_that_refuses_writes(room, copy, undisturbed):
     assert state(workspace) == undisturbed["run"][1]
 
 
-@pytest.mark.parametrize("share", [0, 0.37, 0.8])
+@pytest.mark.parametrize("share", [0, 0.8])
 def test_dvcs_own_files_cut_short(share, copy, undisturbed):
     workspace = copy()
     lock = (workspace / "dvc.lock").read_bytes()

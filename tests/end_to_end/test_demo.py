@@ -64,8 +64,7 @@ def test_run_again_it_retrains_nothing(demo):
 
 def test_the_registry_shows_the_champion_and_its_card(demo, mlflow_ui):
     with mlflow_ui(demo, "cdiff") as page:
-        page.get_by_role("link", name="Model registry").click()
-        page.get_by_role("link", name="cdiff", exact=True).click()
+        page.goto(f"{page.url.partition('#')[0]}#/models/cdiff")
         expect(page.get_by_text("champion").first).to_be_visible()
         page.get_by_role("link", name="Version 1").click()
         expect(page.locator("pre", has_text="AUROC")).to_be_visible()

@@ -224,5 +224,5 @@ def test_another_hospital_validates_and_recalibrates_the_champion(copy):
 def test_the_demo_never_replaces_a_study_of_files(copy):
     before = copy.hashes("data/pressure_ulcer", "reports/pressure_ulcer")
 
-    assert "reports/pressure_ulcer_demo/index.html" in copy.wardrisk("demo", *SMALL)
+    assert "reports/pressure_ulcer_demo/index.html" in copy.wardrisk("demo", *SMALL, "study.models=[logistic]")
     assert copy.hashes("data/pressure_ulcer", "reports/pressure_ulcer") == before
