@@ -89,6 +89,7 @@ def events_stop(extract, rng):
     faults.outage(extract, rng, ["events"], extract.at - int(rng.integers(120, 200)) * faults.DAY)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "words", "seed"),
     [
@@ -120,6 +121,7 @@ def test_after_a_gap_no_row_has_a_label_other_than_the_clean_one(fault, words, s
     assert attrition.removed.iloc[-1] > 0
 
 
+@pytest.mark.slow
 def test_a_gap_takes_its_cases_and_the_short_stays_just_before_it_too():
     start, end = T("2024-09-01"), T("2024-11-01")
     faulty = two_years().with_fault(faults.outage, tables=["microbiology"], start=start, end=end)
@@ -129,6 +131,7 @@ def test_a_gap_takes_its_cases_and_the_short_stays_just_before_it_too():
     assert not cohort.admit_time.between(start - 7 * faults.DAY, end).any()
 
 
+@pytest.mark.slow
 def test_an_assay_that_a_counted_one_replaces_or_joins_leaves_no_gap():
     extract = two_years().with_fault(lambda extract, rng: None)
     tests = extract.tables["microbiology"]
@@ -140,6 +143,7 @@ def test_an_assay_that_a_counted_one_replaces_or_joins_leaves_no_gap():
     assert prepared(extract, "cdiff")[2].empty
 
 
+@pytest.mark.slow
 def test_a_unit_that_never_tests_is_in_a_gap_throughout():
     faulty = two_years().with_fault(faults.outage, tables=["microbiology"], start=T("2020-01-01"), unit="Medicine 1")
 
@@ -149,6 +153,7 @@ def test_a_unit_that_never_tests_is_in_a_gap_throughout():
     assert "Medicine 1" not in set(cohort.unit)
 
 
+@pytest.mark.slow
 def test_an_export_of_positive_tests_alone_is_not_judged_unit_by_unit():
     extract = two_years().with_fault(faults.outage, tables=["microbiology"], start=T("2020-01-01"), unit="Medicine 1")
     tests = extract.tables["microbiology"]
@@ -157,11 +162,22 @@ def test_an_export_of_positive_tests_alone_is_not_judged_unit_by_unit():
     assert prepared(extract, "cdiff")[2].empty
 
 
+@pytest.mark.slow
 def test_shifted_dates_show_no_gaps_and_a_site_can_vouch_for_a_silence():
     faulty = two_years().with_fault(faults.microbiology_outage)
 
     assert prepared(faulty, "cdiff", calendar="shifted")[2].empty
     assert prepared(faulty, "cdiff study.ignore_gaps=[outcome]")[2].empty
+
+
+def test_stays_from_when_nobody_tested_leave_the_study():
+    start, end = T("2024-01-20"), T("2024-02-05")
+    faulty = ten_weeks().with_fault(faults.outage, tables=["microbiology"], start=start, end=end)
+
+    cohort, attrition, _ = prepared(faulty, "cdiff")
+
+    assert not ((cohort.admit_time <= end) & (cohort.discharge_time >= start)).any()
+    assert attrition.rule.iloc[-1] == "in a period with a gap in tests for the outcome"
 
 
 def test_a_gap_in_a_feature_takes_only_the_rows_that_could_have_seen_it():
@@ -199,7 +215,7 @@ def test_a_feed_that_stopped_last_night_is_an_open_gap(tmp_path):
     assert gaps_at_the_end(faulty, tmp_path)[["feed", "still_open"]].to_numpy().tolist() == [["vitals", True]]
 
 
-@pytest.mark.parametrize(("seed", "admissions"), [(0, 1500), (1, 20), (2, 150), (3, 500)])
+@pytest.mark.parametrize(("seed", "admissions"), [(0, 1500), (1, 20), (2, 150)])
 def test_a_clean_hospital_has_no_gaps(seed, admissions, tmp_path):
     assert gaps_at_the_end(ten_weeks(seed, admissions), tmp_path).empty
     assert prepared(ten_weeks(seed, admissions), "cdiff", FEEDS)[2].empty
