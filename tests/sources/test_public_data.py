@@ -6,6 +6,8 @@ import pytest
 
 from wardrisk.settings.source import FileSource
 
+pytestmark = pytest.mark.slow
+
 ULCER_CODES = "SELECT admission_id, code FROM diagnoses WHERE regexp_matches(code, '^(707[02]|L89)')"
 
 

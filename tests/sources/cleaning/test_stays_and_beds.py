@@ -22,6 +22,7 @@ SET_ASIDE = "SELECT admission_id, time, discharge_time FROM record_problems WHER
         "2023-11-01 08:00,2024-11-05 08:00",
         "2013-11-01 08:00,2023-11-05 08:00",
         "2024-03-25 08:00,",
+        "2025-03-25 08:00,2025-03-29 08:00",
     ],
 )
 def test_another_stay_with_faulty_dates_does_not_hide_the_present_one(cleaned, dates):

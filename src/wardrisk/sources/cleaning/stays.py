@@ -16,9 +16,7 @@ _NO_NUMBER = RowRule("no admission or patient number", "admission_id ISNULL OR p
 _NO_TIME = RowRule("no admission time", "admit_time ISNULL")
 _BACKWARDS = RowRule("discharged before admission", "admit_time > discharge_time_end")
 _TOO_LONG = RowRule("lasts a year or more, so a year is probably mistyped", "too_long")
-_TOO_LATE = RowRule(
-    "admitted long after everyone else, so a date is mistyped", "after_the_end AND discharge_time ISNULL"
-)
+_TOO_LATE = RowRule("admitted long after everyone else, so a date is mistyped", "too_late")
 _IMPOSSIBLE_AGE = RowRule("age under 0 or over 120", "age NOT BETWEEN 0 AND 120")
 _NEVER_CLOSED = RowRule("has no discharge, though the patient was admitted again", "next_stay NOTNULL")
 _CONFLICTING = RowRule("one admission number for different patients or separate stays", "conflicting")
@@ -45,7 +43,8 @@ ENCOUNTERS = f"""
         SELECT versions.*,
             $real_lengths AND coalesce(discharge_time, if(tenth_last NOTNULL, least(last_admission, tenth_last), NULL))
                 >= admit_time + {YEAR} AS too_long,
-            (admit_time > last_admission) IS TRUE AS after_the_end
+            admit_time > last_admission
+                AND patient_id IN (SELECT patient_id FROM versions WHERE discharge_time ISNULL) AS too_late
         FROM versions, extract_end, tenth_last)
     SELECT *, row_number() OVER () AS encounter,
         coalesce(left_out, {first_that_holds(_IMPOSSIBLE_ALONE)}) ISNULL AS possible
@@ -69,7 +68,7 @@ NEVER_CLOSED = f"""
     CREATE TABLE never_closed AS
     SELECT earlier.encounter, min(later.admit_time) AS next_stay
     FROM encounters later JOIN (FROM encounters WHERE possible AND discharge_time ISNULL) earlier USING (patient_id)
-    WHERE later.possible AND NOT later.after_the_end AND later.admission_id != earlier.admission_id AND if(
+    WHERE later.possible AND later.admission_id != earlier.admission_id AND if(
         later.discharge_time ISNULL,
         later.admit_time > earlier.admit_time + {LONGEST_VISIT},
         later.admit_time >= earlier.admit_time AND later.discharge_time >= later.admit_time + {LONGEST_VISIT})
@@ -81,7 +80,7 @@ JOINED = f"""
     CREATE TABLE joined AS
     WITH usable AS NOT MATERIALIZED (
         SELECT *, coalesce(discharge_time, 'infinity') AS ends, coalesce(discharge_time_end, 'infinity') AS last_moment
-        FROM encounters ANTI JOIN never_closed USING (encounter) WHERE possible AND NOT after_the_end),
+        FROM encounters ANTI JOIN never_closed USING (encounter) WHERE possible),
     tangled_patients AS (
         SELECT patient_id FROM usable
         QUALIFY admit_time <= lag(last_moment) OVER (PARTITION BY patient_id ORDER BY admit_time, last_moment)
