@@ -21,6 +21,10 @@ def a_test_is_renamed(extract, rng):
     extract.change("labs", (labs.name == "WBC") & (labs.time > AT - 3 * DAY), name="Leukocytes")
 
 
+def a_test_is_renamed_throughout(extract, rng):
+    extract.change("labs", extract.tables["labs"].name == "WBC", name="Leukocytes")
+
+
 def a_test_stops(extract, rng):
     labs = extract.tables["labs"]
     extract.drop("labs", (labs.name == "WBC") & (labs.time > AT - 3 * DAY))
@@ -64,6 +68,7 @@ def test_a_clean_extract_marks_nobody(morning_list):
         (faults.one_units_feeds_stop, "No drug records on", 0.4),
         (faults.labs_kept_for_seven_days, "No lab results before", 0.6),
         (a_test_is_renamed, "may now have another name", 1),
+        (a_test_is_renamed_throughout, "have the name and unit that the model knows", 1),
         (a_test_stops, "No results for wbc since", 1),
         (flags_go_empty, "flag column is empty", 1),
         (file_in_order_of_patient_cut_short, "No drug records have arrived", 0.3),

@@ -11,8 +11,6 @@ from wardrisk.cohort.census import NO_AGE, SCORED
 from wardrisk.cohort.coverage.feeds import feed_in_words, table_feed
 from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.database import Connection
-from wardrisk.features.groups import group_of
-from wardrisk.features.groups.measurements import split_name
 from wardrisk.features.table_profiles import OPTIONAL_COLUMNS, add_stay_hours, profile_table
 from wardrisk.settings.duration import duration
 from wardrisk.settings.study import Anchor
@@ -20,7 +18,7 @@ from wardrisk.sources.schema import Provenance
 from wardrisk.sources.span import extract_span
 from wardrisk.ward.checks.columns import empty_columns, wrong_icu_flags
 from wardrisk.ward.checks.fault import LEAST_STAYS, Fault
-from wardrisk.ward.checks.measurements import UsualValues, changed_measurements
+from wardrisk.ward.checks.measurements import changed_measurements
 from wardrisk.ward.checks.outages import earlier_gaps, recent_gaps, thin_table
 from wardrisk.ward.checks.silence import stays_gone_quiet, stays_without_rows
 from wardrisk.ward.checks.stays import one_patients_faults
@@ -157,7 +155,7 @@ class Safeguards:
             )
             faults += [fault for fault in thin if fault.refuses or not explained]
         if table in ("labs", "vitals"):
-            faults += changed_measurements(db, table, self._measurements_read(table), self.since, self.at)
+            faults += changed_measurements(db, table, self.stored, self.since, self.at)
         return faults
 
     def _add_checked_stays(self, oldest: datetime, coded: bool = False) -> None:
@@ -171,17 +169,3 @@ class Safeguards:
     def _reads_icu_flags(self) -> bool:
         names = (variable.name for variable in self.stored.model.variables)
         return self.study.anchor == Anchor.icu or any("icu" in name and not name.startswith("unit:") for name in names)
-
-    def _measurements_read(self, table: str) -> dict[str, UsualValues | None]:
-        """Name each test that the model reads from a table, with its values in training where the model has them."""
-        used: dict[str, UsualValues | None] = {}
-        for variable in self.stored.model.variables:
-            group = group_of(variable.name, self.stored.groups)
-            if group and group.tables == (table,):
-                test, units, summary = split_name(variable.name)
-                key = f"{test} [{units}]" if units else test
-                is_level = summary in ("latest", "mean") and variable.edges and variable.typical is not None
-                used.setdefault(key, None)
-                if is_level:
-                    used[key] = UsualValues(variable.edges[0], variable.typical, variable.edges[-1])
-        return used

@@ -1,6 +1,5 @@
 """Tests and vital signs that have changed their scale, or have stopped under the name that the model knows."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -8,7 +7,10 @@ import numpy as np
 import pandas as pd
 
 from wardrisk.database import Connection
+from wardrisk.features.groups import group_of
+from wardrisk.features.groups.measurements import results_in_common_units, split_name
 from wardrisk.ward.checks.fault import LEAST_STAYS, Fault, day, odd_runs
+from wardrisk.ward.stored import StoredModel
 
 LEAST_FACTOR = 1.4  # between the usual value and the new ones, for a change of scale
 LEAST_MISSED = 30  # measurements, for a test to have stopped
@@ -16,7 +18,7 @@ LEAST_MISSED = 30  # measurements, for a test to have stopped
 # One value for each stay, test and quarter of a day, so that a closely watched patient does not count for many.
 VALUES = """
     SELECT admission_id, name, coalesce(units, '') AS units, min(time) AS time, avg(value) AS value
-    FROM {table} WHERE time >= $since
+    FROM ({results}) WHERE time >= $since
     GROUP BY admission_id, name, units, time_bucket(INTERVAL 6 HOUR, time) ORDER BY time, admission_id, name, units
 """
 
@@ -37,32 +39,62 @@ class UsualValues:
         return values > 1.5 * self.high - 0.5 * self.typical
 
 
-def changed_measurements(
-    db: Connection, table: str, used: Mapping[str, UsualValues | None], since: datetime, at: datetime
-) -> list[Fault]:
-    """`used` holds the model's measurements as `name` or `name [units]`, with their usual values if it has any."""
-    rows, faults = db.execute(VALUES.format(table=table), {"since": since}).df(), []
-    first_seen = rows.groupby(["name", "units"]).time.transform("min")
-    for (name, units), own in rows.groupby(["name", "units"]):
-        key = f"{name} [{units}]" if f"{name} [{units}]" in used else str(name)
-        if key not in used or own.admission_id.nunique() < LEAST_STAYS:
+@dataclass
+class Measurement:
+    """A test or a vital sign that a model reads."""
+
+    name: str
+    units: str | None  # None if only its flags are read, whatever their units
+    share: float = 0  # of the training stays, at least, that had it by their first prediction
+    usual: UsualValues | None = None
+
+
+def measurements_read(stored: StoredModel, table: str) -> list[Measurement]:
+    reference, variables = stored.facts.reference, stored.model.variables
+    ends = np.cumsum([len(variable.levels) for variable in variables])
+    stays = np.diff(np.cumsum(reference.level_counts)[ends - 1], prepend=0)
+    groups = [group for group in stored.groups if group.tables == (table,)]
+    found: dict[tuple[str, str | None], Measurement] = {}
+    for variable, had_it in zip(variables, stays, strict=True):
+        if group_of(variable.name, groups):
+            name, units, summary = split_name(variable.name)
+            key = name, None if variable.edges is None else units
+            measurement = found.setdefault(key, Measurement(*key))
+            if not summary.startswith("count"):  # which a patient who was never tested may also have
+                measurement.share = max(measurement.share, had_it / reference.stays)
+            if summary in ("latest", "mean") and variable.edges and variable.typical is not None:
+                measurement.usual = UsualValues(variable.edges[0], variable.typical, variable.edges[-1])
+    return list(found.values())
+
+
+def changed_measurements(db: Connection, table: str, stored: StoredModel, since: datetime, at: datetime) -> list[Fault]:
+    rows, faults = db.execute(VALUES.format(results=results_in_common_units(table)), {"since": since}).df(), []
+    positions, stays = rows.groupby("name").indices, rows.admission_id.nunique()
+    rows["first_seen"] = rows.groupby(["name", "units"]).time.transform("min")
+    everyone = db.sql("SELECT admission_id, admit_time AS time FROM census").df()
+    for measurement in measurements_read(stored, table):
+        name, own = measurement.name, rows.iloc[positions.get(measurement.name, [])]
+        own = own if measurement.units is None else own[own.units == measurement.units]
+        if own.empty and measurement.share * stays >= LEAST_MISSED:
+            words = f"No results for {name} have the name and unit that the model knows"
+            faults.append(Fault(table, words, everyone))
+        if own.admission_id.nunique() < LEAST_STAYS:
             continue
-        if len(rescaled := _rescaled(own.dropna(subset="value"), used[key])):
+        for _, one_unit in own.dropna(subset="value").groupby("units"):
+            rescaled = _rescaled(one_unit, measurement.usual)
             faults.append(Fault(table, f"Results for {name} seem to be on a new scale", rescaled))
 
         last = own.time.iloc[-1]
-        same_test = rows.name == name if key == name else (rows.name == name) & (rows.units == units)
-        later = rows[(rows.time > last) & ~same_test]
-        missed = len(own) / (len(rows) - len(later)) * len(later)
-        if missed < LEAST_MISSED / 2 or (same_test & (rows.time > last)).any():
+        before = rows.time.searchsorted(last, side="right")
+        missed = len(own) / before * (len(rows) - before)
+        if missed < LEAST_MISSED / 2:
             continue
-        successors = rows[first_seen > max(last - timedelta(hours=6), since + timedelta(days=2))]
+        successors = rows[rows.first_seen > max(last - timedelta(hours=6), since + timedelta(days=2))]
         if len(successors) >= missed / 2:
             words = f"Results for {name} stopped on {day(last)}, and may now have another name or unit"
             faults.append(Fault(table, words, successors[["admission_id", "time"]]))
         elif missed >= LEAST_MISSED and at - last > timedelta(hours=26):  # a morning test is silent for a day
-            everyone = db.sql("SELECT admission_id FROM census").df().assign(time=last)
-            faults.append(Fault(table, f"No results for {name} since {day(last)}", everyone))
+            faults.append(Fault(table, f"No results for {name} since {day(last)}", everyone.assign(time=last)))
     return faults
 
 
