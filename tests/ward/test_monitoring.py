@@ -46,6 +46,7 @@ def test_an_outbreak_shows_within_a_week_and_the_page_says_what_to_run(outbreak,
     assert "wardrisk score study=cdiff_daily" in page
 
 
+@pytest.mark.slow
 def test_one_week_is_too_early_to_tell(monitor, daily, clean, tmp_path):
     found = monitor(daily, clean, weeks=1)
     write_monitor_page(tmp_path / "page.html", found, daily.facts)
@@ -54,6 +55,7 @@ def test_one_week_is_too_early_to_tell(monitor, daily, clean, tmp_path):
     assert "No breach" in (tmp_path / "page.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_renamed_test_stays_that_never_close_and_revised_scores_are_each_named(
     monitor, stored, trained, clean, tmp_path
 ):

@@ -62,6 +62,7 @@ def test_a_clean_extract_marks_nobody(morning_list):
     assert morning_list.table().warning.dropna().tolist() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "words", "most_marked"),
     [
@@ -74,6 +75,8 @@ def test_a_clean_extract_marks_nobody(morning_list):
         (file_in_order_of_patient_cut_short, "No drug records have arrived", 0.3),
         (codes_stop, "In the last stay: no discharge codes", 0.5),
         (drugs_kept_for_forty_days, "In the last stay: no drug records", 0.5),
+        (faults.times_all_midnight, "lost their times of day", 1),
+        (faults.assay_renamed, "Far fewer tests for the outcome", 1),
         (half_the_rows_are_lost, "of the usual drug records", 1),
         (one_patients_vitals_stop, "No vital signs since", 0.03),
     ],
@@ -99,6 +102,7 @@ def no_ages(extract, rng):
     extract.change("admissions", extract.tables["admissions"].admit_time > AT - 60 * DAY, age=np.nan)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "words"),
     [
@@ -114,12 +118,14 @@ def test_a_list_that_cannot_be_trusted_as_a_whole_is_refused(fault, words, daily
         score(daily, clean.with_fault(fault))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("days", [2, 400])
 def test_a_stale_extract_is_refused(days, daily, score, clean):
     with pytest.raises(Refused, match="The extract ends at 2025-09-10"):
         score(daily, clean, AT + days * DAY)
 
 
+@pytest.mark.slow
 def test_an_extract_without_history_is_refused(daily, score):
     with pytest.raises(Refused, match="reaches back"):
         score(daily, faults.simulated_extract(AT, start="2025-08-15", days=60, admissions=1000))

@@ -17,16 +17,14 @@ from wardrisk.ward.ward_list import COLUMNS
 DAY = timedelta(days=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("study", "model"),
     [
         ("cdiff", "emr_all"),
         ("pressure_ulcer", "network"),
-        *(pytest.param("cdiff_daily", model, marks=pytest.mark.slow) for model in ("emr", "gradient_boosting")),
-        *(
-            pytest.param("pressure_ulcer_daily", model, marks=pytest.mark.slow)
-            for model in ("braden", "logistic", "network", "gradient_boosting")
-        ),
+        *(("cdiff_daily", model) for model in ("emr", "gradient_boosting")),
+        *(("pressure_ulcer_daily", model) for model in ("braden", "logistic", "network", "gradient_boosting")),
     ],
 )
 def test_an_extract_cut_off_at_a_round_scores_as_validation_did(study, model, stored, trained, score, clean):
@@ -60,12 +58,14 @@ def test_every_patient_in_hospital_is_listed_in_their_bed_with_the_rounds_risk_o
     np.testing.assert_allclose(both.risk_x, both.risk_y, rtol=0, atol=1e-9)
 
 
+@pytest.mark.slow
 def test_a_later_extract_gives_the_same_list(morning_list, daily, score):
     later = score(daily, simulated_extract(AT + 40 * DAY, admissions=12000), at=AT)
 
     pd.testing.assert_frame_equal(morning_list.table(), later.table())
 
 
+@pytest.mark.slow
 def test_a_patient_is_scored_while_the_test_is_pending_and_is_a_known_case_once_it_is_reported(daily, score, clean):
     stay = clean.in_hospital.query(f"age > 18 and start_time < '{AT - 3 * DAY}'").iloc[0]
     test = stay[["admission_id", "patient_id"]].to_dict() | {"test": "C. difficile toxin PCR", "result": "Positive"}
@@ -98,10 +98,12 @@ def test_new_means_high_risk_now_and_not_on_the_last_rounds_list(morning_list, d
     assert again.warning[again.status == "scored"].str.contains("breach on 09 Sep 2025: far more cases").all()
 
 
+@pytest.mark.slow
 def test_charted_wounds_exclude_patients_even_where_the_outcome_is_by_codes(stored):
     assert "wounds" in stored("pressure_ulcer", "braden", "study.outcome.by=codes", "study.models=[braden]").tables
 
 
+@pytest.mark.slow
 def test_synthetic_and_real_never_meet(daily, score, clean):
     def renumbered(extract, _):
         for name, rows in extract.tables.items():
@@ -114,6 +116,7 @@ def test_synthetic_and_real_never_meet(daily, score, clean):
         score(replace(daily, facts=replace(daily.facts, synthetic=False)), clean)
 
 
+@pytest.mark.slow
 def test_a_common_new_drug_is_counted_and_rare_old_ones_are_not(morning_list, daily, score, clean):
     def new_drug(extract, _):
         extract.change("medications", extract.tables["medications"].index % 20 == 0, name="novomycin")

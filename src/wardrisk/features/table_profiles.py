@@ -3,11 +3,15 @@
 import numpy as np
 import pandas as pd
 
+from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.database import Connection
 from wardrisk.evaluation.masking import is_hidden
 from wardrisk.features.overview import TableProfile
+from wardrisk.settings.study import Study
 from wardrisk.sources.schema import COLUMNS, Provenance
 
+OUTCOME_TESTS = "tests for the outcome"  # profiled beside the tables, since a renamed test leaves its table as busy
+CLOCK_TIME = "clock_time"  # counted as an optional column, which a row whose time is midnight lacks
 SAMPLE_STAYS = 5000
 HIDDEN_AS = 6  # the middle of the counts that are hidden
 HOURS = (0, 6, 12, 24, 48, 96, 192)  # into a stay, at which `TableProfile.silent` is measured
@@ -37,20 +41,26 @@ WAITS = """
            epoch(min(time) - admit_time) / 3600 AS first_row
     FROM {stays} LEFT JOIN {name} USING (admission_id) GROUP BY admission_id, admit_time, until ORDER BY admission_id
 """
+TESTS_AND_DAYS = """
+    SELECT (SELECT count(*) FROM ({tests}) SEMI JOIN sampled_stays USING (admission_id)),
+           sum(date_diff('second', admit_time, until)) / 86400
+    FROM sampled_stays
+"""
 ICU_UNITS = """
     SELECT unit, avg(icu::INTEGER) > 0.5 FROM locations JOIN admissions USING (admission_id)
     GROUP BY unit HAVING count(DISTINCT patient_id) > 10 ORDER BY unit
 """
 
 
-def profile_tables(db: Connection, provenance: Provenance) -> dict[str, TableProfile]:
-    """Measure each table on a sample of the stays that have ended."""
+def profile_tables(db: Connection, provenance: Provenance, study: Study) -> dict[str, TableProfile]:
+    """Measure each table on a sample of the stays that have ended, and the rate of the outcome's tests."""
     db.execute(SAMPLE)
     profiles = {}
     for table in provenance.tables:
         add_stay_hours(db, table, "sampled_stays", "sampled_hours")
         profiles[table] = profile_table(db, table, "sampled_stays", "sampled_hours")
-    return profiles
+    tests, days = db.sql(TESTS_AND_DAYS.format(tests=outcome_of(study).testing)).fetchall()[0]
+    return profiles | {OUTCOME_TESTS: TableProfile(tests / max(days or 0, 1))}
 
 
 def add_stay_hours(db: Connection, table: str, stays: str, name: str) -> None:
@@ -60,6 +70,7 @@ def add_stay_hours(db: Connection, table: str, stays: str, name: str) -> None:
     """
     own_time = next((column for column in ("time", "start_time") if column in COLUMNS[table]), "NULL")
     filled = "".join(f", count({column}) > 0 AS {column}" for column in OPTIONAL_COLUMNS.get(table, ()))
+    filled += f", bool_or({own_time}::TIME != '00:00') IS TRUE AS {CLOCK_TIME}"
     time = f"coalesce({own_time}, stays.admit_time)"
     db.execute(STAY_HOURS.format(name=name, table=table, stays=stays, time=time, filled=filled))
 
@@ -78,7 +89,7 @@ def profile_table(db: Connection, table: str, stays: str, name: str) -> TablePro
         silent.append(_share((first_rows >= hours).sum(), len(first_rows)) if hours else 1.0)
     filled = {
         column: _share(*db.sql(f"SELECT count(*) FILTER ({column}), count(*) FROM {name}").fetchall()[0])
-        for column in OPTIONAL_COLUMNS.get(table, ())
+        for column in (*OPTIONAL_COLUMNS.get(table, ()), CLOCK_TIME)
     }
     is_icu = dict(db.sql(ICU_UNITS).fetchall()) if table == "locations" else {}
     return TableProfile(float(found.rows.sum() / max(found.hours.sum() / 24, 1)), silent, filled, is_icu)

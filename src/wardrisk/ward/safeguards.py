@@ -11,7 +11,7 @@ from wardrisk.cohort.census import NO_AGE, SCORED
 from wardrisk.cohort.coverage.feeds import feed_in_words, table_feed
 from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.database import Connection
-from wardrisk.features.table_profiles import OPTIONAL_COLUMNS, add_stay_hours, profile_table
+from wardrisk.features.table_profiles import OPTIONAL_COLUMNS, OUTCOME_TESTS, add_stay_hours, profile_table
 from wardrisk.settings.duration import duration
 from wardrisk.settings.study import Anchor
 from wardrisk.sources.schema import Provenance
@@ -19,7 +19,7 @@ from wardrisk.sources.span import extract_span
 from wardrisk.ward.checks.columns import empty_columns, wrong_icu_flags
 from wardrisk.ward.checks.fault import LEAST_STAYS, Fault
 from wardrisk.ward.checks.measurements import changed_measurements
-from wardrisk.ward.checks.outages import earlier_gaps, recent_gaps, thin_table
+from wardrisk.ward.checks.outages import earlier_gaps, recent_gaps, thin_table, too_few_tests
 from wardrisk.ward.checks.silence import stays_gone_quiet, stays_without_rows
 from wardrisk.ward.checks.stays import one_patients_faults
 from wardrisk.ward.stored import StoredModel
@@ -76,6 +76,9 @@ class Safeguards:
         faults = [*gaps, *self._whole_list_faults(), *one_patients_faults(self.db, self.tables, self.at)]
         for table in self.tables:
             faults += self._table_faults(table, has_gaps=any(gap.table == table for gap in gaps))
+        if usual_tests := self.stored.facts.features.feeds.get(OUTCOME_TESTS):
+            self._add_checked_stays(self.since)
+            faults += too_few_tests(self.db, self.study, usual_tests, self.since)
 
         last_stays = self.db.execute(EARLIER_STAYS, {"look_back": self.look_back}).df()
         warnings: dict[str, dict[str, str]] = defaultdict(dict)
@@ -148,8 +151,9 @@ class Safeguards:
         if table != "admissions":
             faults += stays_without_rows(db, table, records, profile)
         if table_feed(table).by_unit:
-            faults += stays_gone_quiet(db, table, records, self.at)
-            thin = thin_table(db, table, records, usual, self.at) if usual else []
+            faults += stays_gone_quiet(db, table, records, profile, self.at)
+            is_watched = table not in self.study.ignore_gaps
+            thin = thin_table(db, table, records, usual, self.at) if usual and is_watched else []
             explained = (
                 has_gaps or sum(len(fault.stays) for fault in faults if fault.stays is not None) > len(self.census) / 4
             )

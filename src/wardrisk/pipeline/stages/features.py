@@ -33,6 +33,6 @@ def run(outputs: Outputs, settings: Settings, wanted: Collection[str] | None = N
         add_index_rows(db, "FROM keys")
         extraction = Extraction(db, study, groups_of(study), provenance, training=training, wanted=wanted)
         write_features(scratch, extraction.batches(), keys)
-        feeds, start = profile_tables(db, provenance), extract_span(db)[0]
+        feeds, start = profile_tables(db, provenance, settings.study), extract_span(db)[0]
     summary = FeatureSummary(extraction.group_summaries(), feeds, f"{start:%Y-%m-%d}", extraction.unused)
     write_json(outputs.feature_summary, summary)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from wardrisk.database import Connection
 from wardrisk.features.overview import TableProfile
+from wardrisk.features.table_profiles import CLOCK_TIME
 from wardrisk.ward.checks.fault import LEAST_STAYS, RARE, Fault, odd_runs
 
 ICU_FLAGS = """
@@ -17,15 +18,18 @@ ICU_FLAGS = """
 def empty_columns(db: Connection, table: str, records: str, usual: TableProfile, columns: Iterable[str]) -> list[Fault]:
     """Find the stays with rows in which a column is empty, where that is rare or has become the rule."""
     hours, faults = db.sql("FROM checked_hours ORDER BY time, admission_id").df(), []
-    for column in columns:
+    for column in [column for column in (*columns, CLOCK_TIME) if column in usual.filled]:
         empty, chance = ~hours[column], 1 - usual.filled[column]
         marked = empty & (chance < RARE and table == "admissions")
         # The root allows for the hours of the day at which a sound column is emptier than on average.
         for run in odd_runs(empty, chance**0.5, 1 - 0.01 * (1 - chance**0.5)):
             if hours.admission_id.iloc[run].nunique() >= LEAST_STAYS:
                 marked.iloc[run] = empty.iloc[run]
-        words = f"The {column.replace('_', ' ')} column is empty in the {records}"
-        faults.append(Fault(table, words, hours.loc[marked, ["admission_id", "time"]]))
+        if column != CLOCK_TIME:
+            words = f"The {column.replace('_', ' ')} column is empty in the {records}"
+            faults.append(Fault(table, words, hours.loc[marked, ["admission_id", "time"]]))
+        elif marked.any():
+            faults.append(Fault(table, f"The {records} have lost their times of day, so the latest are not counted"))
     return faults
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 import pandas as pd
+from scipy.special import pdtr
 
 from wardrisk.cohort.coverage.feeds import DISCHARGES, OUTCOME_TESTING, Feed, feeds_of
 from wardrisk.cohort.coverage.gaps import find_gaps, gaps_in_words
@@ -11,12 +12,13 @@ from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.database import Connection
 from wardrisk.features.overview import TableProfile
 from wardrisk.settings.study import Study
-from wardrisk.ward.checks.fault import Fault
+from wardrisk.ward.checks.fault import BEYOND_CHANCE, Fault
 
 LONG_STAY = timedelta(days=14)  # patients whose admissions were lost longer ago than this have nearly all left
 MOST_GONE_HOME = 0.25  # of the list, before it is refused
 # A period in days, the share of the usual rows below which a table is too thin, and whether that stops the list.
 TOO_THIN = ((1, 0.3, True), (28, 0.1, True), (7, 0.6, False))
+LEAST_TESTS = 0.3  # of the usual number for the outcome
 LEAST_ROWS_DUE = 200  # rows come in panels, so fewer than this say little
 
 STAYS_IN_GAP = """
@@ -28,7 +30,7 @@ STAYS_IN_GAP = """
     WHERE unit IS NOT DISTINCT FROM $unit AND arrived <= $end AND gone >= $start GROUP BY admission_id
 """
 ROWS_AND_BED_DAYS = """
-    SELECT (SELECT count(*) FROM {table} WHERE known_at > $since),
+    SELECT (SELECT count(*) FROM ({records}) WHERE known_at > $since),
            coalesce(sum(epoch(until - greatest(admit_time, $since))), 0) / 86400
     FROM checked_stays WHERE until > $since
 """
@@ -73,13 +75,27 @@ def earlier_gaps(db: Connection, study: Study, tables: list[str], since: datetim
 def thin_table(db: Connection, table: str, records: str, usual: TableProfile, at: datetime) -> list[Fault]:
     """Compare a table's rows with training's, which shows a loss that has no beginning within the extract."""
     for days, least_share, refuses in TOO_THIN:
-        query = ROWS_AND_BED_DAYS.format(table=table)
+        query = ROWS_AND_BED_DAYS.format(records=f"FROM {table}")
         rows, bed_days = db.execute(query, {"since": at - timedelta(days)}).fetchall()[0]
         due = usual.per_bed_day * bed_days
         if due >= (LEAST_ROWS_DUE if rows else LEAST_ROWS_DUE / 4) and rows < least_share * due:
             period = "day" if days == 1 else f"{days} days"
             return [Fault(table, f"The last {period} had {rows / due:.0%} of the usual {records}", refuses=refuses)]
     return []
+
+
+def too_few_tests(db: Connection, study: Study, usual: TableProfile, since: datetime) -> list[Fault]:
+    """Compare the outcome's tests with training's, which shows an assay that was renamed before `since`."""
+    outcome = outcome_of(study)
+    if not outcome.records_negatives or OUTCOME_TESTING in study.ignore_gaps:
+        return []
+    tests, bed_days = db.execute(ROWS_AND_BED_DAYS.format(records=outcome.testing), {"since": since}).fetchall()[0]
+    due = usual.per_bed_day * bed_days
+    if tests >= LEAST_TESTS * due or pdtr(tests, due) > BEYOND_CHANCE:
+        return []
+    return [
+        Fault(outcome.table, f"Far fewer {outcome.testing_in_words} are arriving than usual, so cases may be missed")
+    ]
 
 
 def _stays_in(db: Connection, gap: dict) -> pd.DataFrame:

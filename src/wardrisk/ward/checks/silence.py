@@ -14,6 +14,7 @@ from wardrisk.ward.checks.fault import BEYOND_CHANCE, RARE, Fault, day, odd_runs
 # A file is usually sorted by one of these, so the stays that it loses when it is cut short are neighbours.
 FILE_ORDERS = (["admit_time"], ["admission_digits", "admission_id"], ["patient_digits", "patient_id", "admit_time"])
 LEAST_SILENCE_HOURS = 24
+MOST_SILENT = 0.05  # of stays after two days, for a table to be one that is charted all through a stay
 
 STAYS = """
     SELECT admission_id, patient_id, admit_time, until,
@@ -56,8 +57,10 @@ def stays_without_rows(db: Connection, table: str, records: str, usual: TablePro
     return [Fault(table, words, rows[["admission_id"]].assign(time=rows.admit_time)) for words, rows in faults]
 
 
-def stays_gone_quiet(db: Connection, table: str, records: str, at: datetime) -> list[Fault]:
+def stays_gone_quiet(db: Connection, table: str, records: str, usual: TableProfile, at: datetime) -> list[Fault]:
     """Find the patients in hospital whose rows stopped longer ago than almost any other stay's ever have."""
+    if usual.silent[HOURS.index(48)] > MOST_SILENT:
+        return []
     stays = db.sql(SILENCES).df()
     quiet = stays[(stays.until == at) & (stays.latest >= LEAST_SILENCE_HOURS)]
     others = stays.longest.where(~stays.index.isin(quiet.index), 0)  # so that many quiet stays do not excuse each other
