@@ -10,7 +10,7 @@ never edits one in place, so one clean extract can be shared. The lists at the e
 """
 
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -79,7 +79,7 @@ class SimulatedExtract:
         return self.tables[table].admission_id == admission_id
 
 
-@cache
+@lru_cache(maxsize=4)
 def simulated_extract(at, **settings):
     """The simulator's hospital as it stood at a time. `settings` are the simulator's, such as `admissions`."""
     tables = {}

@@ -85,7 +85,8 @@ def test_each_worker_gets_the_data_once_and_runs_on_one_thread(dask):
     made = dask.run_on_scheduler(lambda dask_scheduler: dask_scheduler.task_prefixes["loads"].state_counts["memory"])
     moved = dask.run(lambda dask_worker: sum(item["total"] for item in dask_worker.transfer_incoming_log))
     assert made == 2
-    assert 0 < sum(moved.values()) < 2.1 * declared.nbytes
+    # Two arrays move once each, not 120 times. Dask may drop an idle copy between calls, and then fetch it again.
+    assert 0 < sum(moved.values()) < 5 * declared.nbytes
     assert {pool["num_threads"] for found in pools for pool in found} == {1}
 
 

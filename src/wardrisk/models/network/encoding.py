@@ -105,7 +105,10 @@ def _outcome_name(y: pd.Series, features: list[str]) -> str:
 
 
 def _columns(X: pd.DataFrame) -> list[Any]:
-    # `X.items()` builds a Series for each column, which takes as long as a whole search.
+    """Return each column's array. This is the only use of pandas' internals, and test_libraries.py checks it.
+
+    The public `X.items()` builds a Series for each column, which would add a fifth to the time of a whole fit.
+    """
     return list(X._iter_column_arrays())
 
 
