@@ -23,6 +23,10 @@ COMMANDS = {
     "run pressure_ulcer": "run study=pressure_ulcer source=tables source.path=extract",
     "promote its network": "promote study=pressure_ulcer model=network force=true",
     "score with it": f"score study=pressure_ulcer {AT} out=list.html",
+    "run cdiff_daily": "run study=cdiff_daily source=tables source.path=extract",
+    "promote it": "promote study=cdiff_daily force=true",
+    "score a morning": "score study=cdiff_daily at=2025-12-31T07:00 out=list.html",
+    "threshold": "threshold study=cdiff_daily alerts_a_day=10",
 }
 MISTAKES = {"--help": 0, "rnu": 2, "run study.predict_att=72h": 2, "run source=tables source.path=nowhere": 2}
 

@@ -50,7 +50,8 @@ def champion_at_work(outputs: Outputs, given: Overrides, at: str | None) -> Cham
     use_delays(source, stored.facts.delays, given)
     # The site's wordings describe its records and not the model, so they are read as they are today.
     saved = saved_studies().get(outputs.study)
-    folder = given.get("vocabulary") or trained_with["vocabulary"] or (saved and saved.values.get(("vocabulary",)))
+    saved_folder = saved.values.get(("vocabulary",)) if saved else None
+    folder = given.get("vocabulary") or trained_with["vocabulary"] or saved_folder
     wordings = read_wordings(None if folder == "null" else folder)
     history = History(outputs.history, stored, version.number)
     return Champion(registry, version, stored, history, source, wordings, time_asked(at, source))

@@ -36,7 +36,7 @@ def extract_for(
             from wardrisk.simulator.hospital import simulate
 
             given = simulate(source).tables
-        wanted = {*stored.tables, "locations", "diagnoses"}  # these two place patients and exclude stays
+        wanted = {*stored.tables, "locations", "diagnoses"}  # beds are on every list, and codes can exclude a stay
         write_tables(
             source, spill / "tables", tables=wanted, patients_since=since, given=given, wordings=wordings, live=True
         )

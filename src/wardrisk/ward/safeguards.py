@@ -34,7 +34,7 @@ CHECKED_STAYS = """
     WHERE until >= $oldest AND ($coded_by IS NULL OR discharge_time <= $coded_by)
       AND patient_id IN (SELECT patient_id FROM admissions WHERE coalesce(discharge_time, $at) >= $since)
 """
-EARLIER_STAYS = """
+LAST_STAYS = """
     SELECT census.admission_id AS listed, earlier.admission_id
     FROM census JOIN admissions earlier USING (patient_id)
     WHERE earlier.discharge_time BETWEEN census.admit_time - $look_back AND census.admit_time
@@ -64,12 +64,8 @@ class Safeguards:
         self.for_history = {table for group in history_groups for table in group.tables}
         self.for_history |= {"admissions"} if self.look_back else set()
         self.for_everyone = {table for group in stored.groups if group.compares_patients for table in group.tables}
-        db.register(
-            "census",
-            census[["admission_id", "patient_id", "admit_time"]].astype(
-                {"admission_id": "string[pyarrow]", "patient_id": "string[pyarrow]"}
-            ),
-        )
+        identifiers = census[["admission_id", "patient_id"]].astype("string[pyarrow]")
+        db.register("census", identifiers.assign(admit_time=census.admit_time))
 
     def check(self) -> Findings:
         gaps = self._gaps()
@@ -80,7 +76,7 @@ class Safeguards:
             self._add_checked_stays(self.since)
             faults += too_few_tests(self.db, self.study, usual_tests, self.since)
 
-        last_stays = self.db.execute(EARLIER_STAYS, {"look_back": self.look_back}).df()
+        last_stays = self.db.execute(LAST_STAYS, {"look_back": self.look_back}).df()
         warnings: dict[str, dict[str, str]] = defaultdict(dict)
         for fault in faults:
             is_gap = any(fault is gap for gap in gaps)
@@ -104,9 +100,8 @@ class Safeguards:
             touched |= census.index_time.between(fault.stays.time.min(), fault.stays.time.max() + SHARED_FOR)
         yield from ((admission, fault.words) for admission in census.admission_id[touched])
         if fault.table in self.for_history:
-            earlier = census.admission_id.isin(
-                last_stays.listed[last_stays.admission_id.isin(fault.stays.admission_id)]
-            )
+            listed = last_stays.listed[last_stays.admission_id.isin(fault.stays.admission_id)]
+            earlier = census.admission_id.isin(listed)
             for admission in census.admission_id[earlier & ~touched & (census.status == SCORED)]:
                 yield admission, f"In the last stay: {fault.words[:1].lower()}{fault.words[1:]}"
 
@@ -152,11 +147,11 @@ class Safeguards:
             faults += stays_without_rows(db, table, records, profile)
         if table_feed(table).by_unit:
             faults += stays_gone_quiet(db, table, records, profile, self.at)
-            is_watched = table not in self.study.ignore_gaps
-            thin = thin_table(db, table, records, usual, self.at) if usual and is_watched else []
-            explained = (
-                has_gaps or sum(len(fault.stays) for fault in faults if fault.stays is not None) > len(self.census) / 4
-            )
+        if table_feed(table).by_unit and usual and table not in self.study.ignore_gaps:
+            # A thin table marks everyone, so it is reported only if no other fault says whose rows are missing.
+            stays_marked = sum(len(fault.stays) for fault in faults if fault.stays is not None)
+            explained = has_gaps or stays_marked > len(self.census) / 4
+            thin = thin_table(db, table, records, usual, self.at)
             faults += [fault for fault in thin if fault.refuses or not explained]
         if table in ("labs", "vitals"):
             faults += changed_measurements(db, table, self.stored, self.since, self.at)

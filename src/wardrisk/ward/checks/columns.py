@@ -18,7 +18,7 @@ ICU_FLAGS = """
 def empty_columns(db: Connection, table: str, records: str, usual: TableProfile, columns: Iterable[str]) -> list[Fault]:
     """Find the stays with rows in which a column is empty, where that is rare or has become the rule."""
     hours, faults = db.sql("FROM checked_hours ORDER BY time, admission_id").df(), []
-    for column in [column for column in (*columns, CLOCK_TIME) if column in usual.filled]:
+    for column in [column for column in (*columns, CLOCK_TIME) if usual.filled.get(column, 0) > RARE]:
         empty, chance = ~hours[column], 1 - usual.filled[column]
         marked = empty & (chance < RARE and table == "admissions")
         # The root allows for the hours of the day at which a sound column is emptier than on average.

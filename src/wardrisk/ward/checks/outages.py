@@ -43,7 +43,7 @@ def recent_gaps(db: Connection, study: Study, tables: list[str], since: datetime
     for gap, words in zip(gaps.to_dict("records"), gaps_in_words(gaps, study), strict=True):
         name = gap["feed"]
         if name in ("admissions", DISCHARGES, "locations") and gap["from_the_start"] and not gap["still_open"]:
-            continue  # an extract that begins here, which `short_history` judges
+            continue  # an extract that begins here, whose length is checked apart
         if name == "admissions" and gap["end"] < at - LONG_STAY:
             continue
         if name == DISCHARGES:
