@@ -22,6 +22,7 @@ from benchmarks.timing import show
 from wardrisk.features.matrix import FeatureMatrix
 from wardrisk.files import read_typed, write_json, write_parquet
 from wardrisk.outputs import Outputs
+from wardrisk.pipeline.stages import stage_module
 from wardrisk.settings.settings import Settings
 
 STUDY = "pressure_ulcer_paper"
@@ -104,7 +105,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         simulated, shaped = Outputs(STUDY, Path(folder, "simulated")), Outputs(STUDY, Path(folder, "shaped"))
         for stage in ("tables", "cohort", "features"):
-            import_module(f"wardrisk.pipeline.stages.{stage}").run(simulated, settings)
+            import_module(stage_module(stage)).run(simulated, settings)
         write_paper_shaped(shaped)
         fitting_seconds(shaped, replace(settings, grid=replace(settings.grid, splits=2)))  # compiles, if need be
 

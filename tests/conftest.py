@@ -12,6 +12,7 @@ from wardrisk.commands.init import write_workspace
 from wardrisk.commands.overrides import parsed
 from wardrisk.files import write_json
 from wardrisk.outputs import Outputs
+from wardrisk.pipeline.stages import stage_module
 from wardrisk.ward.stored import StoredModel
 
 STAGES = ("tables", "cohort", "features", "tune", "train")
@@ -49,7 +50,7 @@ def trained(tmp_path_factory):
         outputs = Outputs(study, tmp_path_factory.mktemp(study))
         write_json(outputs.settings, settings)
         for stage in STAGES[: STAGES.index(until) + 1]:
-            import_module(f"wardrisk.pipeline.stages.{stage}").run(outputs, settings)
+            import_module(stage_module(stage)).run(outputs, settings)
         return outputs, settings
 
     return run

@@ -6,6 +6,7 @@ import pytest
 
 from tests.workspace import ROOT
 from wardrisk.imports import PACKAGE, files_in, imports_of, installed_as, reached_from
+from wardrisk.pipeline.stages import stage_module
 
 MODULES = [path for path in files_in(PACKAGE) if path.suffix == ".py"]
 
@@ -20,7 +21,7 @@ def parsed_imports(path):
 
 
 def reached(stage):
-    return {str(path.relative_to(PACKAGE)) for path in reached_from(f"wardrisk.pipeline.stages.{stage}")[0]}
+    return {str(path.relative_to(PACKAGE)) for path in reached_from(stage_module(stage))[0]}
 
 
 def test_the_pattern_finds_every_import_that_python_does():

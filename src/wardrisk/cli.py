@@ -58,7 +58,7 @@ def main() -> int:
         else:
             import_module(f"wardrisk.commands.{command}").main(arguments)
     except (Exception, KeyboardInterrupt) as error:
-        if interruptions:
+        if interruptions or isinstance(error, KeyboardInterrupt):
             return _stop("Interrupted. The same command finishes the job.", 130)
         if isinstance(error, WardriskError):
             return _stop(str(error), error.exit_code)

@@ -74,7 +74,7 @@ def test_a_new_version_of_a_library_reruns_the_stages_that_compute_with_it(copy,
 
 
 def test_studies_of_one_source_are_cleaned_once(copy, monkeypatch):
-    monkeypatch.setattr("wardrisk.pipeline.stages.tables.run", lambda *_: pytest.fail("It was cleaned again."))
+    monkeypatch.setattr("wardrisk.pipeline.stages.clean_tables.run", lambda *_: pytest.fail("It was cleaned again."))
 
     prepare("study=pressure_ulcer", *TINY)
 

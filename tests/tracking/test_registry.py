@@ -9,9 +9,9 @@ from wardrisk.commands import promote
 from wardrisk.errors import Refused
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.dependencies import described
-from wardrisk.tracking.database import holds_runs
 from wardrisk.tracking.lineage import Lineage
 from wardrisk.tracking.logged_models import log_model
+from wardrisk.tracking.mlflow_database import holds_runs
 from wardrisk.tracking.registry import Registry
 from wardrisk.tracking.servers import address_of_runs
 

@@ -1,8 +1,9 @@
 from dataclasses import replace
 
 import pytest
+from sklearn.metrics import log_loss
 
-from wardrisk.training.risk_model import Weights
+from tests.ward.conftest import DAILY
 from wardrisk.training.rows import read_rows
 from wardrisk.ward.gate import judge_challenger
 from wardrisk.ward.recalibration import recalibrated
@@ -30,10 +31,9 @@ def test_an_equally_good_challenger_passes(stored, objections):
 
 def test_a_clearly_worse_challenger_is_refused(stored, objections):
     good = stored("cdiff", "emr")
-    backwards = Weights(-good.model.predictor.coefficients / 3, -4.5)
 
     assert "clearly worse than the champion by AUROC" in objections(
-        replace(good, model=replace(good.model, predictor=backwards)), good
+        replace(good, model=replace(good.model, calibration=(-6.0, -0.3))), good
     )
 
 
@@ -91,3 +91,13 @@ def test_a_recalibrated_model_is_not_compared_on_the_rows_that_recalibrated_it(s
 
     assert not objections(model, stored("cdiff", "emr_all"), split="its own")
     assert "Under 20 cases" in objections(model, mended, split="its own")
+
+
+def test_a_daily_model_is_judged_on_each_rows_own_label(daily, trained):
+    outputs, _ = trained(DAILY[0], *DAILY[2:])
+    rows = read_rows(outputs, "validation")
+    assert rows.cohort.groupby("admission_id").outcome.nunique().max() == 2
+
+    findings = judge_challenger(daily, daily, outputs, "its own").findings
+
+    assert f"Log loss {log_loss(rows.y, daily.model.risk(rows.features)):.4f} against" in " ".join(findings)

@@ -21,7 +21,8 @@ VERBATIM = re.compile(
     r"source\.(path|start|until|outbreak_from|timezone|columns\.[^.]+\.[^.]+)|vocabulary|scheduler"
     r"|study\.(name|title|caveat|start|split\.cut)"
 )
-DATES = re.compile(r"source\.(start|until|outbreak_from)|study\.(start|split\.cut)")
+# Of those, these never hold a comma, so one means a sweep. The others are swept with choice().
+WITHOUT_COMMAS = re.compile(r"source\.(start|until|outbreak_from)|study\.(name|start|split\.cut)")
 
 
 def parsed(arguments: list[str]) -> Overrides:
@@ -131,7 +132,7 @@ def _values_of(key: str, value: str, conf: Path) -> list[str]:
     from hydra.errors import HydraException
 
     is_verbatim = VERBATIM.fullmatch(key)
-    if key.startswith("~") or (is_verbatim and not DATES.fullmatch(key) and not value.startswith("choice(")):
+    if key.startswith("~") or (is_verbatim and not WITHOUT_COMMAS.fullmatch(key) and not value.startswith("choice(")):
         return [value]
     try:
         override = OverridesParser.create().parse_override(f"{key}={value}")

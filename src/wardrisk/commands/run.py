@@ -51,6 +51,7 @@ def run_jobs(arguments: list[str], command: str = "run") -> list[Outputs]:
                 show_results([outputs])
                 if flags.multirun:
                     trained.append(sweep_job(outputs, job.words))
+                if flags.multirun or reset or given.keys() - {"study"}:  # a run with overrides ends an earlier sweep
                     record_sweep(outputs, trained)
             if stage == "report":
                 console.print(f"Open {outputs.report}, or compare the runs with `make ui`.")
@@ -85,9 +86,9 @@ def _flags(arguments: list[str]) -> Namespace:
     parser.add_argument("--package", "-p")
     parser.add_argument("--resolve", action="store_true")  # the settings are always shown resolved
     try:
-        flags, flags.overrides = parser.parse_known_args(arguments)
+        flags, words = parser.parse_known_args(arguments)
     except ArgumentError as error:
         raise InputError(f"The {error}.") from None
-    if unknown := [word for word in flags.overrides if word.startswith("-")]:
+    if unknown := [word for word in words if word.startswith("-")]:
         raise InputError(f"There is no flag {unknown[0].partition('=')[0]}. Use --multirun, --cfg job or --help.")
-    return flags
+    return Namespace(**vars(flags), overrides=words)

@@ -1,1 +1,1 @@
-"""The DVC pipeline: a workspace's files, and one module a stage."""
+"""The DVC pipeline: a workspace's files, and one module for each stage."""

@@ -8,6 +8,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 
 from wardrisk.imports import PACKAGE, files_in, installed_as, reached_from
+from wardrisk.pipeline.stages import stage_module
 
 # These libraries parse settings, keep records or draw progress bars. Their versions have no bearing on a result.
 NOT_COMPUTING = frozenset(
@@ -28,7 +29,7 @@ def code_hash(stage: str | None = None, targets: Iterable[str] = ()) -> str:
 
 def stage_code(stage: str, targets: Iterable[str] = ()) -> dict[str, str]:
     """Return a hash of the stage's own files, and the version of each library that it computes with."""
-    files, libraries = reached_from(f"wardrisk.pipeline.stages.{stage}", *targets)
+    files, libraries = reached_from(stage_module(stage), *targets)
     libraries = (libraries | ALWAYS_COMPUTING) - NOT_COMPUTING
     return {"wardrisk": _hash_of(files)} | {name: _version_of(name) for name in sorted(libraries)}
 

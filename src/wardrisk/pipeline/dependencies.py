@@ -133,6 +133,6 @@ def _stamp_of(path: Path) -> list[int]:
 def _hash_of(path: str) -> str:
     try:
         with Path(path).open("rb") as file:
-            return hashlib.file_digest(file, xxh3_128).hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(file, xxh3_128).hexdigest()
     except PermissionError:
         raise InputError(f"{path} cannot be read. Ask for permission to read it.") from None

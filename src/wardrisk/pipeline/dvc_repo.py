@@ -67,7 +67,7 @@ def reproduce_here(
 
     def reproduce_stage(stage: Any, **options: Any) -> Any:
         name, _, study = stage.addressing.partition("@")
-        if not str(stage.cmd).endswith(f"wardrisk stage {name} {study}") or stage.frozen:
+        if f"wardrisk stage {name} {study}" not in str(stage.cmd) or stage.frozen:
             if ran := stage.reproduce(**options):
                 stage.dump(update_pipeline=False)
             return ran

@@ -12,7 +12,7 @@ from wardrisk.features.matrix import KEY
 from wardrisk.features.overview import FeatureSummary
 from wardrisk.files import read_typed, replacing, write_json, write_parquet
 from wardrisk.outputs import Outputs
-from wardrisk.pipeline.stages import cohort, features, tables
+from wardrisk.pipeline.stages import clean_tables, cohort, features
 from wardrisk.report.study import write_report
 from wardrisk.settings.settings import Settings
 from wardrisk.settings.study import SplitBy
@@ -29,7 +29,7 @@ def validate_externally(
     """Write a study's outputs and report. Return the rows, the model's metrics, and whether the data is synthetic."""
     facts = stored.facts
     shutil.rmtree(outputs.snapshot, ignore_errors=True)  # a database is read afresh
-    tables.run(outputs, settings)
+    clean_tables.run(outputs, settings)
     provenance = read_provenance(outputs.tables)
     require_suitable(stored, provenance)
     # A split by patient gives every settled stay a part, and all of them then validate.
@@ -54,7 +54,7 @@ def validate_externally(
 
 
 def facts_there(stored: StoredModel, settings: Settings, outputs: Outputs) -> ModelMetadata:
-    """A model's facts, with the habits of the records that it was validated on in place of those of its training."""
+    """Return a model's metadata, with the feeds and delays of the records that it was validated on."""
     there, provenance = read_typed(outputs.feature_summary, FeatureSummary), read_provenance(outputs.tables)
     found = replace(stored.facts.features, feeds=there.feeds)
     return replace(stored.facts, features=found, delays=settings.source.delays, calendar=provenance.calendar)

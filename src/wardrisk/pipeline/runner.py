@@ -15,10 +15,11 @@ from wardrisk.files import read_json, read_typed, replacing, write_json, write_t
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.dependencies import STAGES, Dependencies, dependencies_of, write_dependencies
 from wardrisk.pipeline.params import INHERITED, PARAMS, SavedStudy, save_studies, saved_studies
+from wardrisk.pipeline.stages import stage_module
 from wardrisk.pipeline.stages.track import LOGGED_STAGES
 from wardrisk.pipeline.tracker import tracking
 from wardrisk.pipeline.versions import file_md5, lineage, lock_entries, locked
-from wardrisk.pipeline.workspace import holding
+from wardrisk.pipeline.workspace import TEMPLATE, holding
 from wardrisk.settings.settings import Settings
 from wardrisk.sources.databases.snapshots import holds_snapshot
 from wardrisk.terminal import console
@@ -38,7 +39,10 @@ def reproduce(outputs: Outputs, settings: Settings, saved: SavedStudy, until: st
         dependencies = dependencies_of(outputs, settings)
         studies, last_checked = saved_studies(), outputs.scratch / "checked.json"
         checked = read_json(last_checked) if last_checked.exists() else {}
-        if studies.get(outputs.study) == saved and checked.get(until) == _state(outputs, settings, dependencies, until):
+        is_unchanged = checked.get(until) == _state(outputs, settings, dependencies, until)
+        # A pipeline that the user has edited may have stages of their own, which only DVC can judge.
+        is_as_shipped = Path("dvc.yaml").read_bytes() == (TEMPLATE / "dvc.yaml").read_bytes()
+        if is_unchanged and is_as_shipped and studies.get(outputs.study) == saved:
             return []
         ran = _run_stale_stages(outputs, settings, dependencies, _with_study(studies, outputs.study, saved), until)
         reached = STAGES[: STAGES.index(until) + 1]
@@ -55,7 +59,7 @@ def run_stage(stage: str, outputs: Outputs) -> None:
         console.print(f"{outputs.study}: the tables are those already cleaned for {other}")
         return
     print(f"{outputs.study}: {stage}", flush=True)
-    import_module(f"wardrisk.pipeline.stages.{stage}").run(outputs, settings)
+    import_module(stage_module(stage)).run(outputs, settings)
 
 
 class EarlierFiles:

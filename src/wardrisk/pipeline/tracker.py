@@ -20,8 +20,8 @@ from wardrisk.outputs import Outputs
 from wardrisk.pipeline.stages.track import log_stage
 from wardrisk.pipeline.workspace import holding
 from wardrisk.settings.settings import Settings
-from wardrisk.tracking.database import flushing_once_if_new
 from wardrisk.tracking.lineage import Lineage
+from wardrisk.tracking.mlflow_database import flushing_once_if_new
 
 _MESSAGE = TypeAdapter(tuple[str, Lineage])
 

@@ -6,6 +6,7 @@ Merging again changes nothing, so an upgrade that was stopped is finished by sta
 
 import io
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from difflib import SequenceMatcher
 from functools import cache
@@ -81,7 +82,8 @@ def merge_values(released: Any, own: Any, shipped: Any, join_lists: bool = False
         return own
     if all(isinstance(value, dict) for value in (released, own, shipped)):
         for key in {**released, **shipped}:
-            merged = merge_values(*(value.get(key, _MISSING) for value in (released, own, shipped)), join_lists)
+            old, ours, new = (value.get(key, _MISSING) for value in (released, own, shipped))
+            merged = merge_values(old, ours, new, join_lists)
             if merged is _MISSING:
                 own.pop(key, None)
             else:
@@ -124,7 +126,7 @@ def _upgrade(path: Path, shipped_as: str) -> None:
             _rewrite(path, _dumped(merged))
 
 
-def _rename_in_list(path: Path, key: str, rename: Any) -> None:
+def _rename_in_list(path: Path, key: str, rename: Callable[[str], str]) -> None:
     with suppress(YAMLError, OSError):
         values = _editor().load(_text_of(path))
         names = values.get(key) if isinstance(values, dict) else None

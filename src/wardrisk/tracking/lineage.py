@@ -6,10 +6,10 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Lineage:
-    fingerprint: str  # of its inputs and settings: the same work is logged once
+    fingerprint: str  # a hash of its inputs and settings, so that the same work is logged once
     config: dict[str, Any]
     code_version: str
-    hashes: dict[str, str]  # DVC's, of the dataset, split and so on
+    hashes: dict[str, str]  # DVC's hashes of the tables, the split and so on
     synthetic: bool
     earlier: dict[str, str] = field(default_factory=dict)  # the fingerprint of each stage before it
 

@@ -60,7 +60,7 @@ class Registry:
         return {version.number: version for version in found}
 
     def version(self, number: int | None = None) -> Version:
-        """A version by its number, or else the champion."""
+        """Return a version by its number, or else the champion."""
         if number is None:
             if champion := self.champion():
                 return champion

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from wardrisk.tracking.database import experiment_id, tracking_uri
+from wardrisk.tracking.mlflow_database import experiment_id, tracking_uri
 
 HOST = "127.0.0.1"
 

@@ -19,8 +19,8 @@ from dulwich.repo import Repo
 from mlflow.entities import Metric, Param, Run
 
 from wardrisk.errors import InputError
-from wardrisk.tracking.database import tracking_uri
 from wardrisk.tracking.lineage import Lineage
+from wardrisk.tracking.mlflow_database import tracking_uri
 
 PARENT = "mlflow.parentRunId"
 
@@ -54,13 +54,14 @@ class Store:
         return found.experiment_id
 
     def finished(self, kind: str, fingerprint: str) -> dict[str, Run]:
-        """The finished runs of one kind that did this work, by name. Of two with one name, the first."""
+        """Return the finished runs of one kind that have this fingerprint, by name. Of two with one name, the older."""
         runs = self._search(f"tags.kind = '{kind}' AND tags.fingerprint = '{fingerprint}' AND status = 'FINISHED'")
         return {run.info.run_name: run for run in runs}
 
     def mark_interrupted_runs(self) -> None:
         """Mark this workspace's unfinished runs as killed. Call it holding the workspace, so that none is alive."""
-        mine = "LIKE '%'" if self._artifacts else f"= '{self._workspace}'"  # its own store's all are, moved or not
+        # Every run in the workspace's own store is its own, even if the workspace has been moved.
+        mine = "LIKE '%'" if self._artifacts else f"= '{self._workspace}'"
         for run in self._search(f"tags.workspace {mine} AND status = 'RUNNING'"):
             self._abandon(run.info.run_id, "KILLED")
 

@@ -1,4 +1,4 @@
-"""Whether a challenger may become the champion. Each check returns its objections, in words."""
+"""Decides whether a challenger may become the champion. Each check returns its objections as sentences."""
 
 from dataclasses import dataclass, field
 from math import log
@@ -25,7 +25,7 @@ from wardrisk.ward.stored import ModelMetadata, StoredModel
 
 LEAST_CASES = 20
 AUROC_MARGIN = 0.01
-LOG_LOSS_MARGIN = 0.01  # of the champion's
+LOG_LOSS_MARGIN = 0.01  # as a share of the champion's log loss
 SYNTHETIC = "It learned from synthetic data, and the champion from real records."
 CALIBRATION = {"calibration_slope": (2 / 3, 1.5), "calibration_intercept": (-log(1.5), log(1.5))}
 
@@ -51,7 +51,7 @@ def judge_challenger(
     if champion is None or (champion.facts.synthetic and not new.synthetic):
         rival = "no champion" if champion is None else "only a synthetic champion"
         return Verdict(
-            [] if ranking_only else _on_its_own(new.metrics),
+            [] if ranking_only else _objections_to_metrics(new.metrics),
             [f"With {rival} to compare with, it was judged on its validation stays."],
         )
     if objections := _differences(new, champion.facts):
@@ -75,11 +75,11 @@ def judge_rollback(version: ModelMetadata, champion: ModelMetadata | None) -> Ve
 
 def judge_adjustment(adjusted: ModelMetadata, champion: ModelMetadata | None) -> Verdict:
     """A recalibration or a new threshold ranks patients as its original does, which is for the caller to judge."""
-    objections = _on_its_own(adjusted.metrics) + (_differences(adjusted, champion) if champion else [])
+    objections = _objections_to_metrics(adjusted.metrics) + (_differences(adjusted, champion) if champion else [])
     return Verdict(objections, ["It is an adjusted model, and was judged on the figures in its card."])
 
 
-def _on_its_own(metrics: dict[str, float]) -> list[str]:
+def _objections_to_metrics(metrics: dict[str, float]) -> list[str]:
     objections = []
     if not metrics.get("auroc_low", 0) > 0.5:
         objections.append(f"Its AUROC of {metrics['auroc']:.3f} is not clearly better than chance.")
@@ -144,7 +144,7 @@ def _compared(rows: pd.DataFrame, threshold: float, ranking_only: bool) -> Verdi
         f"{difference.value:+.4f} ({difference.low:+.4f} to {difference.high:+.4f})."
         for label, key, difference in (("AUROC", "auroc", gain), ("Log loss", "log_loss", loss))
     ]
-    objections = [] if ranking_only else _on_its_own(challenger.metrics(threshold))
+    objections = [] if ranking_only else _objections_to_metrics(challenger.metrics(threshold))
     if gain.high < 0 and gain.value < -AUROC_MARGIN:
         objections.append("It is clearly worse than the champion by AUROC.")
     if not ranking_only and loss.low > 0 and loss.value > LOG_LOSS_MARGIN * old["log_loss"].value:

@@ -7,8 +7,8 @@ from wardrisk.outputs import Outputs
 from wardrisk.pipeline.versions import lineage, lineage_of_training
 from wardrisk.pipeline.workspace import holding
 from wardrisk.settings.settings import Settings
-from wardrisk.tracking.database import holds_runs
 from wardrisk.tracking.lineage import Lineage
+from wardrisk.tracking.mlflow_database import holds_runs
 
 if TYPE_CHECKING:
     from wardrisk.tracking.store import Store
