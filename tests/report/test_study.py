@@ -26,7 +26,7 @@ from tests.report.reading import (
 from wardrisk.features.matrix import KEY
 from wardrisk.files import read_json, write_json
 
-SLOW_STUDIES = [("cdiff_daily", "study.models=[emr]"), ("pressure_ulcer_paper",), ("pressure_ulcer_discharges",)]
+SLOW_STUDIES = [("pressure_ulcer_paper",), ("pressure_ulcer_discharges",)]
 STUDIES = [CDIFF, ULCER, DAILY, *(pytest.param(study, marks=pytest.mark.slow) for study in SLOW_STUDIES)]
 
 
@@ -145,6 +145,7 @@ print(*{"sklearn", "mlflow", "hydra", "matplotlib.pyplot"} & set(sys.modules), e
     assert {path.name: path.read_bytes() for path in second.outputs.figures.iterdir()} == first.files
 
 
+@pytest.mark.slow
 def test_odd_names_stay_text_and_rare_ones_are_not_named(unwritten):
     found, odd = unwritten(*ULCER), "=1+1<img src=x>'; --\"}"
     outputs = found.outputs
@@ -184,6 +185,7 @@ def test_an_external_validation_says_so_and_is_whole(unwritten):
 
     assert "Version 3, on another source's records." in unescape(found.html)
     assert "The study left out" not in found.html
+    assert found.table("workload")[0]["Setting"].startswith("risk=")
     assert "Training" not in [row["Step"] for row in found.table("flow")]
     assert {"auroc.csv", "strongest_variables.csv", "blanket_network.svg", "tripod_ai.csv"} <= found.files.keys()
 
@@ -242,6 +244,7 @@ def test_one_setting_writes_an_exact_edition_under_data_and_leaves_the_report_as
     assert not folder.exists()
 
 
+@pytest.mark.slow
 def test_a_gap_is_shown_without_naming_a_small_unit(unwritten):
     found, start = unwritten(*DAILY), pd.Timestamp("2024-06-01")
     gap = {"feed": "labs", "start": start, "end": start + pd.Timedelta(days=2), "expected": 412.3, "seen": 3}

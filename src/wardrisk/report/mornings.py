@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wardrisk.evaluation.masking import HIDDEN_RATE, is_hidden, rounded
-from wardrisk.report.formats import decimal
+from wardrisk.report.formats import decimal, significant
 from wardrisk.training.validation import Judged, Validation
 
 FILLED = 0.95  # the wards count as full once they hold this share of their usual patients
@@ -43,7 +43,10 @@ class Mornings:
     def a_day(self, marked: np.ndarray) -> str:
         """Return how many rows are marked on an average morning, from their rounded count."""
         total = (marked & self.rows).sum()
-        return HIDDEN_RATE if is_hidden(total) else decimal(rounded(total) / self.days, 1)
+        if is_hidden(total):
+            return HIDDEN_RATE
+        mean = rounded(total) / self.days
+        return significant(mean, 1) if mean < 0.1 else decimal(mean, 1)
 
     def new_a_day(self, flagged: np.ndarray) -> str:
         """An alert is new if the patient was not alerted on the list before."""

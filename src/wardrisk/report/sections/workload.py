@@ -44,7 +44,7 @@ def _workloads(results: StudyResults) -> list[Workload]:
     fit, rows_a_day = results.best.fit, results.training.rows_a_day
     if not fit.risk_quantiles:  # a model of format 1 was stored without them
         return []
-    if rows_a_day:
+    if rows_a_day and not results.external:  # another hospital's days would hold another number of patients
         shares = {number: number / rows_a_day for number in ALERTS_A_DAY}
         return [
             Workload(f"{n:g} alert{'s' * (n != 1)} a day", share, fit.threshold_for(share), f"alerts_a_day={n:g}")
