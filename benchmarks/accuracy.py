@@ -31,6 +31,7 @@ SCRIPT = {
     "bagging_freq": 1,
     "lambda_l2": 10,
     "seed": 0,
+    "num_threads": 1,
     "verbose": -1,
 }
 SCRIPTS_SUMMARIES = """
