@@ -5,7 +5,7 @@ BIN := .venv/bin
 WARDRISK := $(BIN)/wardrisk
 SETUP := .venv/installed
 DEV_SETUP := .venv/installed-dev
-BENCHMARKS ?= network_fit network_search network_predict network_scaling grid logistic bootstrap features commands mimic_scale database
+BENCHMARKS ?= accuracy meds_tab network_fit network_search network_predict network_scaling grid logistic bootstrap features commands mimic_scale database
 
 include workspace.mk
 
