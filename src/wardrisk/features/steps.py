@@ -1,7 +1,9 @@
 """The fitted steps before an estimator. Inside a scikit-learn pipeline, they see training rows only."""
 
+import re
 from collections.abc import Mapping, Sequence
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -27,8 +29,13 @@ def matches(name: str, patterns: Sequence[str]) -> bool:
     >>> matches("lab:wbc:high", ["*", "!lab:*"]), matches("age:years", ["*", "!lab:*"])
     (False, True)
     """
-    wanted = any(fnmatchcase(name, pattern) for pattern in patterns)
-    return wanted and not any(fnmatchcase(name, pattern[1:]) for pattern in patterns if pattern.startswith("!"))
+    return bool(_as_regex(tuple(patterns)).match(name))
+
+
+@cache
+def _as_regex(patterns: tuple[str, ...]) -> re.Pattern:
+    unwanted = "".join(f"(?!{translate(pattern[1:])})" for pattern in patterns if pattern.startswith("!"))
+    return re.compile(f"{unwanted}({'|'.join(map(translate, patterns)) or '(?!)'})")
 
 
 class Discretizer(TransformerMixin, BaseEstimator):
