@@ -140,6 +140,8 @@ def test_changing_validation_rows_changes_no_fitted_model(study, trained, tmp_pa
     features.loc[changed, "value"] *= 7
     features.loc[changed & features.feature.str.startswith("lab:"), "feature"] += " renamed"
     features.to_parquet(after.features)
+    after.split_summary.unlink()  # `reproduce` fetches neither of these, so training must not read them
+    after.feature_summary.unlink()
 
     tune.run(after, settings)
     train.run(after, settings)

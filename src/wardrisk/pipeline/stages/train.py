@@ -5,10 +5,11 @@ import pandas as pd
 
 from wardrisk.features.long_form import read_features
 from wardrisk.features.matrix import KEY
-from wardrisk.files import read_json, read_typed, replacing, write_json, write_parquet
+from wardrisk.files import read_typed, replacing, write_json, write_parquet
 from wardrisk.outputs import Outputs
 from wardrisk.settings.model import EVERY_ROW
 from wardrisk.settings.settings import Settings
+from wardrisk.settings.study import SplitBy
 from wardrisk.sources.schema import read_provenance
 from wardrisk.terminal import progress
 from wardrisk.training.fit import Fit, fit_recipe
@@ -38,7 +39,7 @@ def run(outputs: Outputs, settings: Settings) -> None:
             if fit.model:
                 fit.model.write(folder / f"{name}.json")
     summaries = {name: fit.summary for name, fit in fits.items()}
-    write_json(outputs.training, Training.of(training, summaries, _rows_a_day(outputs, training, unseen)))
+    write_json(outputs.training, Training.of(training, summaries, _rows_a_day(outputs, settings, training, unseen)))
     write_parquet(outputs.predictions, pd.concat(unseen[KEY].assign(model=name, risk=risks[name]) for name in fits))
     write_json(outputs.metrics, metrics)
 
@@ -71,9 +72,9 @@ def _predict(outputs: Outputs, settings: Settings, fits: dict[str, Fit], rows: p
     return risks
 
 
-def _rows_a_day(outputs: Outputs, training: pd.DataFrame, unseen: pd.DataFrame) -> float | None:
+def _rows_a_day(outputs: Outputs, settings: Settings, training: pd.DataFrame, unseen: pd.DataFrame) -> float | None:
     if read_provenance(outputs.tables).calendar != "true":
         return None
     # Under a split by patient, the training rows are only a part of each day's.
-    by_time = read_json(outputs.split_summary)["by"] == "time"
+    by_time = settings.study.split.by == SplitBy.time
     return rows_a_day(training if by_time else pd.concat([training, unseen]))
