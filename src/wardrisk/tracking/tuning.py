@@ -1,4 +1,4 @@
-"""Optuna's search for a model's parameters, in batches that are stored as they finish, so that a stopped search resumes."""
+"""Optuna's search for a model's parameters, in batches that are stored as they finish, so that it can resume."""
 
 import os
 import sqlite3

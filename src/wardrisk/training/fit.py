@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.pipeline import Pipeline
 
+from wardrisk.errors import InputError
 from wardrisk.evaluation.thresholds import alert_threshold
 from wardrisk.features.matrix import FeatureMatrix
 from wardrisk.settings.model import Recipe
@@ -40,6 +41,11 @@ def fit_recipe(recipe: Recipe, parameters: Parameters, rows: Rows, alert_rate: f
 
     pipeline = build_pipeline(recipe, seed, parameters)
     kind, inputs = kind_of(recipe, pipeline[-1]), as_inputs(fit_steps(pipeline[:-1], rows), rows)
+    if not pipeline["encode"].variables_:
+        raise InputError(
+            f'The model "{recipe.title}" has no variable left to learn from. '
+            "Check its features and its screening, or take it out of study.models."
+        )
     (kind or ModelKind).final_fit(pipeline[-1], inputs)
     model, variables = None, pipeline["encode"].variables_
     if kind and not recipe.carry_forward:

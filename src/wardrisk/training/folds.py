@@ -55,6 +55,8 @@ def _predict_fold(
     pipeline = build_pipeline(recipe, seed, {VARIABLES: max(sizes)} if any(sizes) else {})
     choosing, encoder, estimator = pipeline[:-2], pipeline["encode"], pipeline[-1]
     seen = fit_steps(choosing, seen_rows)
+    if not seen.variables:  # too few of this fold's patients have any, so everyone gets the overall rate
+        return [np.full((1, held_out.sum()), np.average(seen_rows.y, weights=seen_rows.weights))] * len(candidates)
     unseen = States.of(unseen_rows.features, seen.variables)
 
     scores: dict[int, np.ndarray] = {}

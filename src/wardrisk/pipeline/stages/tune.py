@@ -6,6 +6,7 @@ from math import ceil
 import joblib
 
 from wardrisk.errors import InputError
+from wardrisk.evaluation.masking import FEW
 from wardrisk.files import write_json
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.code import code_hash
@@ -14,6 +15,7 @@ from wardrisk.settings.settings import Settings
 from wardrisk.tracking.tuning import open_storage, search
 from wardrisk.training.folds import cross_validate
 from wardrisk.training.recipes import has_features
+from wardrisk.training.reference import common_names
 from wardrisk.training.rows import Rows, read_cohort, read_together, require_cases, rows_to_learn_from
 from wardrisk.training.summary import Parameters, Trial
 from wardrisk.training.workers import using
@@ -25,10 +27,13 @@ def run(outputs: Outputs, settings: Settings) -> None:
     chosen = rows_to_learn_from(read_cohort(outputs, "train"), settings.recipes.values(), settings.seed)
     row_sets = read_together(outputs, chosen)
     every_row = row_sets[EVERY_ROW]
-    names = every_row.features.present_names()
+    names = common_names(every_row)
     recipes = {name: recipe for name, recipe in settings.recipes.items() if has_features(recipe, names)}
     if not recipes:
-        raise InputError("No training row has a feature that a model uses. Check study.features and models.*.features.")
+        raise InputError(
+            f"No model has a feature that is found in over {FEW} training patients. "
+            "Check study.features and models.*.features."
+        )
 
     storage, tuning = open_storage(outputs.store), settings.tuning
     inputs = joblib.hash((every_row.features, every_row.y, every_row.cohort.patient_id.tolist(), code_hash("tune")))

@@ -31,7 +31,8 @@ def banners(results: StudyResults) -> list[Banner]:
     absent = [] if results.external else [name for name in study.models if name not in results.training.models]
     notes = {
         "Variables.": " ".join(results.features.notices),
-        "Models.": absent and f"The study left out {listed(absent)}, because no training row has the variables needed.",
+        "Models.": absent
+        and f"The study left out {listed(absent)}, because too few patients have the variables needed.",
         "About the source.": " ".join(results.provenance.notes),
     }
     return [Banner(label, text) for label, text in warnings.items() if text] + [
