@@ -146,3 +146,13 @@ def test_training_rows_choose_the_commonest_tests_and_the_rest_are_accounted_for
         "its results are not numbers": (["colour"], 0),
         "10 training patients or fewer have a value for it by their index time": ([], 2),
     }
+
+
+def test_a_test_that_a_stored_model_learned_in_another_unit_is_said_to_be_unused(hospital, tmp_path):
+    hospital.admit("A1", ADMITTED)
+    hospital.measure("A1", "creatinine", 88, ADMITTED, "umol/l")
+    hospital.measure("A1", "urea", 5, ADMITTED)
+
+    _, unused = extracted(hospital, tmp_path, wanted=["lab_value:creatinine [mg/dL]:mean", "lab_value:urea:mean"])
+
+    assert unused == {"the model learned it in another unit": (["creatinine"], 0)}

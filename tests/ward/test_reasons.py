@@ -23,8 +23,8 @@ def reasons_for(hospital, stored, tmp_path):
     hospital.admit("A1", "2024-03-03 08:00", age=81)
     template = stored(EVERY_KIND[0], "braden", EVERY_KIND[1])
 
-    def explain(terms, study="cdiff_daily"):
-        variables = [Variable(name, (0.5, 2.0) if is_number(name) else None) for name in terms]
+    def explain(terms, study="cdiff_daily", edges=(0.5, 2.0)):
+        variables = [Variable(name, edges if is_number(name) else None) for name in terms]
         predictor = Logistic(-3, curves=[([1], [term]) for term in terms.values()])
         groups = [GroupSummary(g.id, g.version, g.checksum, 1) for g in all_groups().values() if not g.retrospective]
         facts = replace(
@@ -72,4 +72,29 @@ def test_a_stopped_drug_a_bound_and_a_diagnosis_are_worded_without_codes(hospita
         "Clindamycin, last recorded on Monday",
         "eGFR <15 yesterday",
         "Heart failure in the last stay",
+    ]
+
+
+def test_a_value_that_nothing_shows_to_be_unusual_and_an_event_that_did_not_happen_are_no_reasons(
+    hospital, reasons_for
+):
+    hospital.measure("A1", "Sodium", 140, "2024-03-07 04:00")
+    hospital.event("A1", "fall", "2024-03-06 04:00", 0)
+    hospital.event("A1", "restraint", "2024-03-06 04:00", 0)
+    hospital.event("A1", "delirium", "2024-03-06 04:00", 1)
+    terms = ["lab_value:sodium:hours_since", "event:fall:latest", "event:restraint:count", "event:delirium:latest"]
+
+    assert reasons_for(dict.fromkeys(terms, 1), edges=(1.0,)) == ["Delirium 1 yesterday"]
+
+
+def test_brackets_in_a_tests_name_and_colons_in_a_coding_system_keep_their_group_and_words(hospital, reasons_for):
+    hospital.measure("A1", "Glucose [POC]", 31, "2024-03-07 04:00")
+    hospital.measure("A1", "Ölsäure:\nÄ [x]", 9, "2024-03-07 04:00", "arb [u]")
+    hospital._add("procedures", "A1", code="Chest drain: left", system="urn:site:procedures", time="2024-03-06 04:00")
+    terms = {"lab_value:glucose [poc] []:latest": 3, "lab_value:ölsäure: ä [x] [arb[u]]:latest": 2}
+
+    assert reasons_for(terms | {"procedure:urn:site:procedures:CHEST DRAIN: LEFT": 1}) == [
+        "Glucose [poc] 31 today",
+        "Ölsäure: ä [x] 9 arb[u] today",
+        "Chest drain: left",
     ]

@@ -1,5 +1,6 @@
 """What was known about each patient at their index time, for putting a feature into a nurse's words."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from wardrisk.vocabulary.words import with_capitals
 NOTABLE_CHANGE = 0.1  # of the earlier value; a smaller change is not worth a nurse's time
 STILL_ON_A_DRUG = timedelta(hours=36)  # after its last record, which allows for a daily dose that is charted late
 OLD_NEWS = timedelta(days=3)
+SUMMARIES_OF_LEVEL = ("latest", "mean", "mean_6h", "mean_48h", "highest", "lowest")
 
 RESULTS = f"""
     WITH results AS (
@@ -142,12 +144,20 @@ class PatientRecord:
         return result is not results[-1] and self.index_time - result.time > OLD_NEWS
 
     def is_abnormal(self, table: str, name: str, result: Result, series: str) -> bool:
-        """Trust the site's flags. For a test that it never flags, ask whether the value is in a model's outer bins."""
+        """Trust the site's flags. For a test that it never flags, the value must be in an unusual outer bin."""
         if (table, name) in self.ward.tests_with_flags:
             return result.flag is not None
-        levels = (self.ward.variables.get(f"{series}:{summary}") for summary in ("latest", "mean", "highest", "lowest"))
-        edges = next((variable.edges for variable in levels if variable and variable.edges), None)
-        return edges is None or result.value is None or not edges[0] <= result.value < edges[-1]
+        variable = self.binned_variable(series)
+        if not variable or not variable.edges or result.value is None:
+            return False
+        edges, level = variable.edges, bisect_right(variable.edges, result.value)
+        usual = len(edges) // 2 if variable.typical is None else bisect_right(edges, variable.typical)
+        return level in (0, len(edges)) and level != usual
+
+    def binned_variable(self, series: str) -> Variable | None:
+        """Return a variable of the model whose bins show which values of a series are usual."""
+        variables = (self.ward.variables.get(f"{series}:{summary}") for summary in SUMMARIES_OF_LEVEL)
+        return next((variable for variable in variables if variable and variable.edges), None)
 
     def result_in_words(self, name: str, result: Result, compared_with: Result | None = None) -> str:
         """Give a result with its day or, where it has moved, with the earlier result that it moved from."""

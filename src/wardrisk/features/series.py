@@ -9,7 +9,7 @@ from scipy.sparse import csr_array, get_index_dtype
 from wardrisk.evaluation.masking import FEW
 from wardrisk.features.extract import Extraction
 from wardrisk.features.group import Query
-from wardrisk.features.groups.measurements import SUMMARIES, Measurements
+from wardrisk.features.groups.measurements import SUMMARIES, Measurements, series_label, split_name
 from wardrisk.features.matrix import FeatureMatrix
 from wardrisk.features.overview import UnusedMeasurement
 from wardrisk.features.series_summaries import summarise
@@ -80,12 +80,17 @@ def _choose_series(extraction: Extraction, group: Measurements, parts: dict[str,
     own_events = sorted(extraction.own_events) if "events" in group.tables else []
     found = extraction.db.execute(PATIENTS_BY_SERIES.format(**parts), {"own_events": own_events}).df()
     found = found.astype({"name": "str", "units": "str"})
-    found["label"] = found.name + (" [" + found.units + "]").where(found.units != "", "")
+    found["label"] = pd.array(list(map(series_label, found.name, found.units)), dtype="str")
     is_outcome = found.name.isin(own_events)
     candidates = found.usable & ~is_outcome
     if extraction.wanted is not None:
         wanted = {name.rpartition(":")[0] for name in extraction.wanted}
-        return found[candidates & (f"{group.prefix}:" + found.label).isin(wanted)]
+        chosen = candidates & (f"{group.prefix}:" + found.label).isin(wanted)
+        known_tests = {split_name(name)[0] for name in extraction.wanted if name.startswith(f"{group.prefix}:")}
+        if tests := sorted(known_tests & set(found.name[candidates]) - set(found.name[chosen])):
+            names = list(map(with_capitals, tests))
+            extraction.unused.append(UnusedMeasurement(group.id, "the model learned it in another unit", names, 0))
+        return found[chosen]
 
     chosen = candidates & (candidates.cumsum() <= MOST_SERIES)
     reasons = {
@@ -97,6 +102,6 @@ def _choose_series(extraction: Extraction, group: Measurements, parts: dict[str,
     found["reason"] = np.select(list(reasons.values()), list(reasons), "")
     for reason, unused in found[found.reason != ""].groupby("reason"):
         named = unused[unused.patients > FEW].head(MOST_NAMED)
-        labels = [with_capitals(s.name) + s.label[len(s.name) :] for s in named.itertuples()]
+        labels = [with_capitals(s.name) + f" [{s.units}]" * bool(s.units) for s in named.itertuples()]
         extraction.unused.append(UnusedMeasurement(group.id, str(reason), labels, len(unused) - len(named)))
     return found[chosen]

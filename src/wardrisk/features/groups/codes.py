@@ -1,5 +1,6 @@
 """Diagnoses and procedures, by their codes."""
 
+import re
 from typing import TYPE_CHECKING
 
 from wardrisk.features.group import (
@@ -66,11 +67,11 @@ class Procedures(FeatureGroup):
     id = "procedures"
     title = "procedures charted during care"
     known = WHEN_CHARTED
-    names = "procedure:[^A-Z:]+:[^a-z]+"
+    names = "procedure:([^A-Z]+?):([^a-z]+)"  # a system may hold colons too, as a URI does
     queries = (Query(PROCEDURES, ("procedures",)),)
 
     def describe(self, name: str) -> str:
-        _, system, code = name.split(":", 2)
+        system, code = self._system_and_code(name)
         title = procedure_title(system, code)
         if title == code.lower():
             return f"procedure: {title}"
@@ -78,8 +79,11 @@ class Procedures(FeatureGroup):
         return f"{title} ({shown})" if title else f"procedure {shown} ({system.upper()})"
 
     def reason(self, variable: "Variable", patient: "PatientRecord") -> str | None:
-        _, system, code = variable.name.split(":", 2)
+        system, code = self._system_and_code(variable.name)
         return procedure_title(system, code) if variable.name in patient.features else None
+
+    def _system_and_code(self, name: str) -> tuple[str, str]:
+        return re.findall(f"^{self.names}$", name)[0]
 
 
 def _diagnosis_with_code(name: str) -> str:

@@ -33,7 +33,7 @@ SUMMARIES = {
     "spread": "standard deviation",
 }
 SUMMARY = f"({'|'.join(SUMMARIES)})"
-SERIES = rf"{LOWER_CASE}( \[.+\])?"
+SERIES = rf"{LOWER_CASE}( \[.*\])?"
 
 
 def results_in_common_units(table: str) -> str:
@@ -53,6 +53,15 @@ def _series_of(table: str) -> Query:
     return Query(sql, (table,))
 
 
+def series_label(test: str, units: str) -> str:
+    """Put the units in brackets. Empty brackets follow a name that ends in its own, so that they are not read as units.
+
+    >>> series_label("urea", "mmol/L"), series_label("urea", ""), series_label("glucose [poc]", "")
+    ('urea [mmol/L]', 'urea', 'glucose [poc] []')
+    """
+    return f"{test} [{units}]" if units or test.endswith("]") else test
+
+
 def split_name(name: str) -> tuple[str, str, str]:
     """Return the test, the units and the summary in a feature's name.
 
@@ -60,7 +69,7 @@ def split_name(name: str) -> tuple[str, str, str]:
     (('creatinine', 'mg/dL', 'latest'), ('fall', '', 'count'))
     """
     series, _, summary = name.partition(":")[2].rpartition(":")
-    with_units = re.fullmatch(r"(.+) \[(.+)\]", series)
+    with_units = re.fullmatch(r"(.+) \[(.*)\]", series)
     return (with_units[1], with_units[2], summary) if with_units else (series, "", summary)
 
 
@@ -127,9 +136,10 @@ class Events(Measurements):
     def reason(self, variable: "Variable", patient: "PatientRecord") -> str | None:
         name = split_name(variable.name)[0]
         recorded = patient.results("events", name)
-        if recorded and recorded[-1].value is None:
-            return patient.result_in_words(name, recorded[-1])
-        return super().reason(variable, patient)
+        if recorded and recorded[-1].value is not None and patient.binned_variable(variable.name.rpartition(":")[0]):
+            return super().reason(variable, patient)
+        happened = [result for result in recorded if result.value != 0]  # a site may write 0 for "did not happen"
+        return patient.result_in_words(name, happened[-1]) if happened else None
 
 
 def _result_to_show(results: list["Result"], summary: str) -> "Result":

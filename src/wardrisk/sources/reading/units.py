@@ -108,7 +108,7 @@ def units(text: str) -> str | None:
     written = word(text)
     if written is None or written in _NOT_A_UNIT:
         return None
-    return _known(text) or re.sub(r" ?/ ?", "/", written)
+    return _known(text) or re.sub(r" ?([/\[]) ?", r"\1", written)
 
 
 def units_after_number(text: str) -> str | None:
