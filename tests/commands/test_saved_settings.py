@@ -122,3 +122,12 @@ def test_hydra_reads_back_any_saved_value(value):
     read = OverridesParser.create().parse_override(f"key={as_override(value)}").value()
 
     assert json.dumps(read) == json.dumps(value)
+
+
+def test_what_an_override_implies_is_forgotten_with_it():
+    before = saved("study=sepsis").settings
+    changed = saved("study=sepsis", "study.outcome.events=[death]", "models.logistic.estimator.C=0.1").settings
+
+    assert saved("study=sepsis").settings == changed
+    assert (changed.study.title, changed.models["logistic"].tune) == ("Death", None)
+    assert saved("study=sepsis", "~study.outcome.events", "~models.logistic.estimator.C").settings == before

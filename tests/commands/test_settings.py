@@ -108,3 +108,35 @@ def test_the_vocabulary_may_lie_in_conf(tmp_path):
 
     assert settings("vocabulary=conf/vocabulary", conf=conf).vocabulary == "conf/vocabulary"
     assert settings("vocabulary=null", conf=conf).vocabulary is None
+
+
+@pytest.mark.parametrize(
+    ("words", "model", "tuned"),
+    [
+        ("models.network.estimator.ess=3", "network", ["variables", "max_parents"]),
+        ("models.network.estimator.max_parents=3", "network", ["variables"]),
+        ("models.network.variables=8", "network", ["max_parents"]),
+        ("models.emr.estimator.C=0.1", "emr", []),
+        ("models.emr.estimator.C=0.1 models.emr.tune.high=9", "emr", ["C"]),
+    ],
+)
+def test_a_parameter_that_the_command_sets_is_not_tuned(words, model, tuned):
+    assert [span.parameter for span in settings(*words.split()).models[model].ranges] == tuned
+
+
+@pytest.mark.parametrize(
+    ("words", "titles"),
+    [
+        ("study=pressure_ulcer study.outcome.by=microbiology study.outcome.organism=[mrsa]", ("MRSA", "MRSA")),
+        ("study=sepsis study.outcome.events=[death]", ("Death", "Death")),
+        ("study=sepsis study.outcome.events=[death] study.title=Mortality", ("Mortality", "Death")),
+        ("study=sepsis study.outcome.events=[fall_ward] study.outcome.title=Falls", ("Falls", "Falls")),
+        ("study=sepsis study.outcome.events=[sep3] study.outcome.title=Sepsis", ("Sepsis", "Sepsis")),
+        ("study=pressure_ulcer study.outcome.by=codes", ("Pressure ulcers in the ICU", "Pressure injury")),
+        ("study=pressure_ulcer study.outcome.stages=['1']", ("Pressure ulcers in the ICU", "Pressure injury")),
+    ],
+)
+def test_another_outcome_does_not_keep_the_titles_of_the_studys_file(words, titles):
+    study = settings(*words.split()).study
+
+    assert (study.title, study.outcome.title) == titles

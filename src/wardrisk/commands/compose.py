@@ -1,6 +1,7 @@
 """From conf/ and overrides to typed settings, through Hydra."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from wardrisk.cohort.outcomes import outcome_of
+from wardrisk.commands.implied import retitle_another_outcome, stop_tuning_given_parameters
 from wardrisk.commands.overrides import (
     VERBATIM,
     Overrides,
@@ -66,7 +68,14 @@ def compose_values(name: str, overrides: Overrides, conf: Path = CONF) -> dict[s
         if bare(key).startswith("models.") and key.split(".")[1] not in models:
             _require_option(conf, "model", key.split(".")[1])
     load = [f"+model@models.{model}=[recipe,{file}]" for model, file in models.items()]
-    return _composed(conf, "config", load, rest | {"study.name": name})
+    values = _composed(conf, "config", load, rest | {"study.name": name})
+    stop_tuning_given_parameters(values, rest)
+    if any(lies_under(key, "study.outcome") for key in rest):
+        files = {key: value for key, value in rest.items() if key == "study"}
+        with suppress(InputError):  # a study's file may leave a value to the command; other mistakes are named later
+            in_file = _composed(conf, "config", [], files | {"study.name": name})["study"]
+            retitle_another_outcome(values, in_file, rest)
+    return values
 
 
 def typed_settings(values: dict[str, Any], conf: Path = CONF) -> Settings:

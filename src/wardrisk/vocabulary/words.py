@@ -8,7 +8,8 @@ from pathlib import Path
 from wardrisk.vocabulary.published import published_file
 
 _ABBREVIATIONS = re.compile(
-    r"\b(wbc|rbc|bun|inr|ptt?|aptt|alt|ast|ldh?|ck|crp|esr|bnp|tsh|mchc?|mcv|rdw|map|bp|iv|bmi|sofa|gcs|co2)\b"
+    r"\b(wbc|rbc|bun|inr|ptt?|aptt|alt|ast|ldh?|ck|crp|esr|bnp|tsh|mchc?|mcv|rdw|map|bp|iv|bmi|sofa|gcs|co2"
+    r"|aki|cdi|mrsa|vre)\b"
 )
 _MIXED_CASE = {
     name.lower(): name for name in ("pH", "SpO2", "SaO2", "FiO2", "PaO2", "PaCO2", "pO2", "pCO2", "HbA1c", "eGFR")

@@ -12,7 +12,7 @@ from wardrisk.database import Connection
 from wardrisk.errors import InputError
 from wardrisk.settings.duration import duration
 from wardrisk.settings.source import Delays
-from wardrisk.settings.study import Study
+from wardrisk.settings.study import Outcome, Study
 
 
 class OutcomeKind(ABC):
@@ -47,6 +47,11 @@ class OutcomeKind(ABC):
     @abstractmethod
     def sign_in_words(self) -> str:
         """What has happened to a patient with a sign, as in "pressure injury charted"."""
+
+    @classmethod
+    def condition(cls, settings: Outcome) -> str | None:
+        """Name the condition from the settings that define it, in lower case, or return None if they do not say."""
+        return None
 
     @property
     def title(self) -> str:

@@ -2,12 +2,17 @@
 
 from wardrisk.cohort.outcomes import OutcomeKind
 from wardrisk.database import Connection, literal
+from wardrisk.settings.study import Outcome
 
 
 class RecordedEvent(OutcomeKind):
     table = "events"
     keys = ("events",)
     noun = "recorded event"
+
+    @classmethod
+    def condition(cls, settings: Outcome) -> str:
+        return " or ".join(sorted(name.lower() for name in settings.events))
 
     @property
     def signs(self) -> str:

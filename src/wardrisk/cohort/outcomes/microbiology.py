@@ -7,6 +7,7 @@ from wardrisk.cohort.exclusion import Exclusion, interval
 from wardrisk.cohort.outcomes import OutcomeKind
 from wardrisk.database import Connection
 from wardrisk.settings.duration import duration, in_words
+from wardrisk.settings.study import Outcome
 
 EVERY_POSITIVE = """
     SELECT admission_id, patient_id, time, known_at, true AS is_case, false AS on_admission FROM positives
@@ -35,6 +36,10 @@ class PositiveTest(OutcomeKind):
     keys = ("organism", "screens", "last_test_decides", "recurrence")
     noun = "positive test"
     records_negatives = True
+
+    @classmethod
+    def condition(cls, settings: Outcome) -> str:
+        return settings.organism[0].lower()
 
     @property
     def defining_settings(self) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from wardrisk.cohort.outcomes import OutcomeKind
 from wardrisk.cohort.outcomes.codes import CODED_ON_ARRIVAL
 from wardrisk.database import literal
 from wardrisk.errors import InputError
+from wardrisk.settings.study import Outcome
 
 STAGES = ("1", "2", "3", "4", "unstageable", "deep tissue", "unstaged")
 
@@ -34,6 +35,10 @@ class ChartedInjury(OutcomeKind):
     table = "wounds"
     keys = ("stages", "codes")
     noun = "charted injury"
+
+    @classmethod
+    def condition(cls, settings: Outcome) -> str:
+        return "pressure injury"
 
     @property
     def signs(self) -> str:
