@@ -69,6 +69,7 @@ stages:
         - .wardrisk/${key}/stages/train.json
         - data/${key}/cohort.parquet
         - data/${key}/split.parquet
+        - data/${key}/split.json
         - data/${key}/features.parquet
         - data/${key}/tuning.json
       outs:

@@ -25,7 +25,7 @@ def mlflow_ui(browser):
         page, port = browser.new_page(viewport={"width": 2000, "height": 1200}), free_port()
         page.set_default_timeout(60_000)
         with workspace.serving("make", "ui", f"STUDY={study}", f"ARGS=port={port}", port=port) as address:
-            page.route(lambda url: not url.startswith((address, "blob:", "data:")), lambda route: route.abort())
+            page.context.route(lambda url: not url.startswith((address, "blob:", "data:")), lambda route: route.abort())
             printed = (workspace.path.parent / f"server-{port}.log").read_text().split()
             page.goto(next(word for word in printed if word.startswith(f"{address}/#/")))
             try:

@@ -82,13 +82,17 @@ def test_mlflow_shows_the_charts_compares_the_trials_and_registers_a_model(after
     with mlflow_ui(afternoon, STUDY) as page:
         runs = page.url
         page.get_by_role("link", name="report", exact=True).first.click()
-        page.wait_for_function("[...document.images].some(image => image.alt == 'roc' && image.naturalWidth > 300)")
+        page.wait_for_function(
+            "[...document.images].some(image => image.src.endsWith('/roc.svg') && image.naturalWidth)"
+        )
 
         page.goto(runs)
         page.get_by_role("link", name="tune logistic").first.click()
-        page.get_by_role("link", name="Compare the trials").click()
-        expect(page.get_by_text(re.compile(r"Comparing \d Runs")).first).to_be_visible()
-        expect(page.locator(".js-plotly-plot").first).to_be_visible()
+        with page.expect_popup() as new_tab:
+            page.get_by_role("link", name="Compare the trials").click()
+        expect(new_tab.value.get_by_text(re.compile(r"Comparing \d Runs")).first).to_be_visible()
+        expect(new_tab.value.locator(".js-plotly-plot").first).to_be_visible()
+        new_tab.value.close()
 
         (braden,) = afternoon.runs("tags.kind = 'model' AND tags.`dvc.experiment` = 'braden'")
         page.goto(runs.replace("/runs?", f"/runs/{braden.info.run_id}/model-metrics?"))

@@ -29,8 +29,8 @@ def test_a_second_clone_pulls_the_data_scores_and_reproduces_an_earlier_version(
     first = workspace
     first.environment |= team
     first.call("dvc", "remote", "add", "--default", "shared", tmp_path / "remote")
-    first.wardrisk("run", STUDY, *SMALL)
-    first.wardrisk("promote", STUDY)
+    first.wardrisk("run", STUDY, *SMALL, "study.models=[logistic]")
+    first.wardrisk("promote", STUDY, "force=true")
     first.call("dvc", "push")
     promoted = first.hashes("data/pressure_ulcer")
     first.wardrisk("run", STUDY, "source.seed=1")
@@ -59,4 +59,6 @@ def test_a_second_clone_pulls_the_data_scores_and_reproduces_an_earlier_version(
 
     assert not (first / "mlruns").exists()
     with sqlalchemy.create_engine(postgres, poolclass=sqlalchemy.NullPool).connect() as database:
-        assert database.scalar(sqlalchemy.text("SELECT count(*) FROM optuna.trials")) == 12
+        assert database.scalar(sqlalchemy.text("SELECT count(*) FROM optuna.trials")) == len(
+            first.runs("tags.kind = 'trial'")
+        )

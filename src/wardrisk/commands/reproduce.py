@@ -1,12 +1,11 @@
 """`reproduce`: fetch a registered model's data by its recorded hashes, retrain, and compare the predictions."""
 
-import hashlib
 from dataclasses import dataclass
 
 from wardrisk.commands.overrides import parsed, study_name, take_options, validated
 from wardrisk.errors import InputError, Refused
 from wardrisk.outputs import Outputs
-from wardrisk.pipeline.versions import VERSIONED, code_version
+from wardrisk.pipeline.versions import VERSIONED, code_version, file_md5
 from wardrisk.pipeline.workspace import holding
 from wardrisk.settings.settings import Settings
 from wardrisk.terminal import console
@@ -33,13 +32,19 @@ def main(arguments: list[str]) -> None:
         facts = registry.load(version.run_id).facts
         if facts.recalibrated:
             raise InputError(f"Version {version.number} is a recalibration. Reproduce the version that it came from.")
-        settings = validated(Settings, registry.config(version.run_id))
         data = outputs.tables.parent
-        fetch({data / file: facts.hashes[label] for file, label in VERSIONED.items() if label != "predictions"})
+        inputs = {file: label for file, label in VERSIONED.items() if label != "predictions"}
+        fetch({data / file: facts.hashes[label] for file, label in inputs.items() if label in facts.hashes})
+        if not facts.hashes.keys() >= set(inputs.values()):
+            raise Refused(
+                f"The data of version {version.number} is in {data}, but only the release that trained it, "
+                f"wardrisk {facts.code_version}, can train it again."
+            )
+        settings = validated(Settings, registry.config(version.run_id))
         tune.run(outputs, settings)
         train.run(outputs, settings)
 
-    if hashlib.md5(outputs.predictions.read_bytes(), usedforsecurity=False).hexdigest() != facts.hashes["predictions"]:
+    if file_md5(outputs.predictions) != facts.hashes["predictions"]:
         raise Refused(
             f"The data of version {version.number} is in {data}, but retraining gave other predictions. "
             f"It was trained with wardrisk {facts.code_version}, and this is {code_version()}. "

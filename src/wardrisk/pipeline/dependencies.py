@@ -59,6 +59,7 @@ def dependencies_of(outputs: Outputs, settings: Settings) -> Dependencies:
         },
         "train": {
             "models": recipes,
+            "shifted_dates": source.get("shifted_dates"),  # without true dates there are no rows a day
             "folds": settings.tuning.folds,
             "seed": settings.seed,
             "study": {key: study[key] for key in ("alert_rate", "title", "caveat", "actions")},

@@ -21,6 +21,7 @@ VERSIONED = {
     "tables": "dataset",
     "cohort.parquet": "cohort",
     "split.parquet": "split",
+    "split.json": "split_summary",
     "features.parquet": "features",
     "vocabulary": "vocabulary",
     "predictions.parquet": "predictions",
