@@ -33,12 +33,13 @@ SAMPLE = f"""
 """
 STAY_HOURS = """
     CREATE OR REPLACE TABLE {name} AS
-    SELECT admission_id, date_trunc('hour', {time}) AS time, count(*) AS rows {filled}
+    SELECT admission_id, date_trunc('hour', {time}) AS time, count(*) AS rows,
+           min({known_at}) AS known_at {filled}
     FROM {table} JOIN {stays} AS stays USING (admission_id) GROUP BY ALL
 """
 WAITS = """
     SELECT admission_id, epoch(until - admit_time) / 3600 AS hours, coalesce(sum(rows), 0)::DOUBLE AS rows,
-           epoch(min(time) - admit_time) / 3600 AS first_row
+           epoch(min(known_at) - admit_time) / 3600 AS first_row
     FROM {stays} LEFT JOIN {name} USING (admission_id) GROUP BY admission_id, admit_time, until ORDER BY admission_id
 """
 TESTS_AND_DAYS = """
@@ -72,11 +73,12 @@ def add_stay_hours(db: Connection, table: str, stays: str, name: str) -> None:
     filled = "".join(f", count({column}) > 0 AS {column}" for column in OPTIONAL_COLUMNS.get(table, ()))
     filled += f", bool_or({own_time}::TIME != '00:00') IS TRUE AS {CLOCK_TIME}"
     time = f"coalesce({own_time}, stays.admit_time)"
-    db.execute(STAY_HOURS.format(name=name, table=table, stays=stays, time=time, filled=filled))
+    known_at = "known_at" if own_time == "time" else time
+    db.execute(STAY_HOURS.format(name=name, table=table, stays=stays, time=time, known_at=known_at, filled=filled))
 
 
 def waits(db: Connection, stays: str, name: str) -> pd.DataFrame:
-    """For each stay: its length in `hours`, its number of `rows`, and the hours until its `first_row`, if any."""
+    """For each stay: its length in `hours`, its number of `rows`, and the hours until its `first_row` was known."""
     return db.sql(WAITS.format(stays=stays, name=name)).df()
 
 

@@ -5,6 +5,7 @@ from base64 import b64encode
 from dataclasses import dataclass
 from datetime import datetime
 from hashlib import sha256
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import pandas as pd
@@ -92,9 +93,10 @@ def _sheet(unit: str, anchor: str, rows: pd.DataFrame, ward_list: WardList, know
     for status, group in rows[(rows.status != SCORED) & ~rows.has_outcome].groupby("status"):
         facts.append((f"Not scored ({status[:1].lower()}{status[1:]})", _beds(group)))
 
-    lines = []
+    lines, records = [], list(rows.itertuples())
+    tagged = {label: has.tolist() for label, has in tags.items()}
     for position in _reading_order(rows):
-        row = rows.iloc[position]
+        row: Any = records[position]
         is_scored = row.status == SCORED
         lines.append(
             Line(
@@ -102,7 +104,7 @@ def _sheet(unit: str, anchor: str, rows: pd.DataFrame, ward_list: WardList, know
                 patient_id=row.patient_id if pd.notna(row.patient_id) else "",
                 risk=percent(row.risk) if is_scored else "",
                 high_risk=is_scored and bool(row.high_risk),
-                tags=[label for label, has in tags.items() if has.iloc[position]],
+                tags=[label for label, has in tagged.items() if has[position]],
                 why=row.reasons if is_scored else row.status,
                 as_of=_as_of(row.index_time, ward_list.round) if is_scored else "",
                 warning=_sentences([text for text in row.warnings if text not in shared]),

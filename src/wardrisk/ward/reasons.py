@@ -33,7 +33,9 @@ def reasons(db: Connection, stored: StoredModel, rows: Rows) -> list[list[str]]:
     for row in range(len(parts)):
         patient, by_words = records.patient(row, rows.features.row(row)), Counter[str]()
         # Two topics can come to the same words, as a drug and its class do.
-        for number in np.flatnonzero(totals[row] >= LEAST_PART / 4).tolist():
+        for number in np.argsort(-totals[row], kind="stable").tolist():
+            if totals[row, number] < LEAST_PART / 4 or len(by_words) == 2 * MOST_REASONS:
+                break
             if words := _in_words(topics[number], parts[row], patient):
                 by_words[sentence_case(words)] += totals[row, number]
         found.append([words for words, part in by_words.most_common(MOST_REASONS) if part >= LEAST_PART])

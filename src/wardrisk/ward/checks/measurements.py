@@ -16,11 +16,18 @@ LEAST_FACTOR = 1.4  # between the usual value and the new ones, for a change of 
 LEAST_MISSED = 30  # measurements, for a test to have stopped
 
 # One value for each stay, test and quarter of a day, so that a closely watched patient does not count for many.
+# Stays and series are numbered, because numbers are much quicker than text to sort and to hand to pandas.
 VALUES = """
+    CREATE OR REPLACE TABLE checked_values AS
     SELECT admission_id, name, coalesce(units, '') AS units, min(time) AS time, avg(value) AS value
-    FROM ({results}) WHERE time >= $since
-    GROUP BY admission_id, name, units, time_bucket(INTERVAL 6 HOUR, time) ORDER BY time, admission_id, name, units
+    FROM ({results}) WHERE time >= $since GROUP BY admission_id, name, units, epoch_ms(time) // (6 * 3600000)
 """
+SERIES = "SELECT DISTINCT name, units, hash(name, units) AS series FROM checked_values"
+IN_ORDER = """
+    SELECT hash(admission_id) AS stay, hash(name, units) AS series, time, value FROM checked_values
+    ORDER BY time, stay, series
+"""
+STAYS = "SELECT DISTINCT admission_id, hash(admission_id) AS stay FROM checked_values"
 
 
 @dataclass(frozen=True)
@@ -68,21 +75,25 @@ def measurements_read(stored: StoredModel, table: str) -> list[Measurement]:
 
 
 def changed_measurements(db: Connection, table: str, stored: StoredModel, since: datetime, at: datetime) -> list[Fault]:
-    rows, faults = db.execute(VALUES.format(results=results_in_common_units(table)), {"since": since}).df(), []
-    positions, stays = rows.groupby("name").indices, rows.admission_id.nunique()
-    rows["first_seen"] = rows.groupby(["name", "units"]).time.transform("min")
+    db.execute(VALUES.format(results=results_in_common_units(table)), {"since": since})
+    rows, every_series, stays = db.sql(IN_ORDER).df(), db.sql(SERIES).fetchall(), db.sql(STAYS).df()
+    positions, faults = rows.groupby("series").indices, []
+    rows["first_seen"] = rows.groupby("series").time.transform("min")
     everyone = db.sql("SELECT admission_id, admit_time AS time FROM census").df()
     for measurement in measurements_read(stored, table):
-        name, own = measurement.name, rows.iloc[positions.get(measurement.name, [])]
-        own = own if measurement.units is None else own[own.units == measurement.units]
-        if own.empty and measurement.share * stays >= LEAST_MISSED:
-            words = f"No results for {name} have the name and unit that the model knows"
-            faults.append(Fault(table, words, everyone))
-        if own.admission_id.nunique() < LEAST_STAYS:
+        name = measurement.name
+        series = [number for test, units, number in every_series if test == name and measurement.units in (None, units)]
+        if not series:
+            if measurement.share * len(stays) >= LEAST_MISSED:
+                words = f"No results for {name} have the name and unit that the model knows"
+                faults.append(Fault(table, words, everyone))
             continue
-        for _, one_unit in own.dropna(subset="value").groupby("units"):
-            rescaled = _rescaled(one_unit, measurement.usual)
-            faults.append(Fault(table, f"Results for {name} seem to be on a new scale", rescaled))
+        own = rows.iloc[np.sort(np.concatenate([positions[number] for number in series]))]
+        if own.stay.nunique() < LEAST_STAYS:
+            continue
+        for number in series:
+            if len(rescaled := _rescaled(rows.iloc[positions[number]].dropna(subset="value"), measurement.usual)):
+                faults.append(Fault(table, f"Results for {name} seem to be on a new scale", rescaled.merge(stays)))
 
         last = own.time.iloc[-1]
         before = rows.time.searchsorted(last, side="right")
@@ -92,7 +103,7 @@ def changed_measurements(db: Connection, table: str, stored: StoredModel, since:
         successors = rows[rows.first_seen > max(last - timedelta(hours=6), since + timedelta(days=2))]
         if len(successors) >= missed / 2:
             words = f"Results for {name} stopped on {day(last)}, and may now have another name or unit"
-            faults.append(Fault(table, words, successors[["admission_id", "time"]]))
+            faults.append(Fault(table, words, successors.merge(stays)))
         elif missed >= LEAST_MISSED and at - last > timedelta(hours=26):  # a morning test is silent for a day
             faults.append(Fault(table, f"No results for {name} since {day(last)}", everyone.assign(time=last)))
     return faults
@@ -106,6 +117,6 @@ def _rescaled(rows: pd.DataFrame, usual: UsualValues | None) -> pd.DataFrame:
         for is_far in (usual.far_below(values), usual.far_above(values)):
             for run in odd_runs(is_far, 0.25, 0.85):
                 smaller, larger = sorted(np.abs([np.median(values[run]), usual.typical]))
-                if larger >= LEAST_FACTOR * smaller and rows.admission_id.iloc[run].nunique() >= LEAST_STAYS:
+                if larger >= LEAST_FACTOR * smaller and rows.stay.iloc[run].nunique() >= LEAST_STAYS:
                     marked[max(run.start - LEAST_STAYS, 0) : run.stop + LEAST_STAYS] = True  # its edges are uncertain
-    return rows.loc[marked, ["admission_id", "time"]]
+    return rows[marked]
