@@ -1,14 +1,18 @@
 """The papers' figures, beside this study's."""
 
+import re
 from pathlib import Path
+from typing import Any
 
 import yaml
 
+from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.report.blocks import Banner, Block, Table
 from wardrisk.report.formats import UNDEFINED, interval
 from wardrisk.report.results import JudgedModel, StudyResults
 from wardrisk.report.sections.alerts import paper_rules, rate_of
 from wardrisk.report.sections.discrimination import risk_periods
+from wardrisk.settings.study import Study
 
 MEASURES = {
     "variables": "Variables",
@@ -20,8 +24,7 @@ MEASURES = {
 
 
 def blocks(results: StudyResults) -> list[Block]:
-    papers = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
-    paper = next((paper for paper in papers if results.study.outcome.name in paper["outcomes"]), None)
+    paper = paper_on(results.study)
     if not paper or results.study.daily:  # both papers predict once, so a daily model has no counterpart
         return []
     measures = [key for key in MEASURES if key in paper["models"][0]]
@@ -38,6 +41,15 @@ def blocks(results: StudyResults) -> list[Block]:
         Banner("From another hospital.", warning, "note"),
         Table("published", f"{paper['paper']} and this study", columns, rows, f"The paper had {paper['setting']}"),
     ]
+
+
+def paper_on(study: Study) -> dict[str, Any] | None:
+    """Return the paper on a study's outcome. A variant may keep the outcome's name and predict another condition."""
+    condition = outcome_of(study).condition(study.outcome)
+    for paper in yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes()):
+        if study.outcome.name in paper["outcomes"] and (not condition or re.search(paper["condition"], condition)):
+            return paper
+    return None
 
 
 def _ours(results: StudyResults, model: JudgedModel) -> dict[str, str]:

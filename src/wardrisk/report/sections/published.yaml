@@ -1,5 +1,6 @@
 # Figures from the papers' texts. `ours` names the models of a study that stand beside each row.
 - outcomes: [cdiff]
+  condition: diff|cdi  # a pattern for what the outcome's settings call it
   paper: Wiens et al. 2014
   setting: 34,722 validation admissions with 355 cases, predicted 24 h after admission and split by year.
   models:
@@ -8,6 +9,7 @@
     - {name: EMR all, ours: [emr_all], variables: "10,859", auroc: 0.8140 (0.80 to 0.83), later: 0.7896 (0.76 to 0.81)}
 
 - outcomes: [pressure_ulcer, coded_pressure_ulcer]
+  condition: pressure|ulcer
   paper: Kaewprag et al. 2017
   setting: >-
     7,717 ICU patients with 590 cases, as means over 100 random splits, with the same stay's discharge diagnoses as
