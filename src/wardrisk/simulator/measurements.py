@@ -77,9 +77,8 @@ def _shift(stays: int, test: str, findings: Findings, stay: Array, time: Array) 
         onset = np.full(stays, never, np.int32)
         onset[periods.stay] = periods.start
         begun = np.flatnonzero(onset[stay] <= time)
-        shift = np.float32(condition.findings[test])
-        if condition.kind != "chronic":
-            shift = shift * np.exp((onset[stay[begun]] - time[begun]) / _FINDINGS_FADE)
+        left = 1 if condition.kind == "chronic" else np.exp((onset[stay[begun]] - time[begun]) / _FINDINGS_FADE)
+        shift = condition.findings[test] * left
         squares[begun] += shift * np.abs(shift)
     return np.sign(squares) * np.sqrt(np.abs(squares))
 
