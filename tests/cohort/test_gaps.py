@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 
 from tests import faults
-from tests.hospital import opened, study_named
+from tests.hospital import Hospital, opened, study_named
 from wardrisk.cohort.cohort import select_cohort
 from wardrisk.cohort.coverage.feeds import feeds_of
 from wardrisk.cohort.coverage.gaps import find_gaps, gaps_in_words
@@ -168,6 +168,51 @@ def test_shifted_dates_show_no_gaps_and_a_site_can_vouch_for_a_silence():
 
     assert prepared(faulty, "cdiff", calendar="shifted")[2].empty
     assert prepared(faulty, "cdiff study.ignore_gaps=[outcome]")[2].empty
+
+
+MIDYEAR = T("2024-07-01")
+PCR, TOXIN, SCREEN = "C. difficile PCR", "C. difficile toxin", "C. difficile GDH"
+# Each gives a specimen's tests and whether each is positive, from whether it is a case, a draw, and whether it is late.
+LOST_ASSAYS = {
+    "a fifth of the testing": lambda case, draw, late: [(TOXIN, case)] if draw > 0.2 else [(PCR, case)] * (not late),
+    "the same, from the start": lambda case, draw, late: [(TOXIN, case)] if draw > 0.2 else [(PCR, case)] * late,
+    "the one that confirms a screen": lambda case, draw, late: [(SCREEN, case)] + [(PCR, True)] * (case and not late),
+    "the one beside a screen": lambda case, draw, late: [(SCREEN, case)] + [(TOXIN, case)] * (not late),
+    "the more sensitive of two": lambda case, draw, late: [(TOXIN, case and draw > 0.4)] + [(PCR, case)] * (not late),
+}
+HARMLESS_CHANGES = {
+    "a new name": lambda case, draw, late: [(TOXIN if draw > 0.2 else "C. diff NAAT" if late else PCR, case)],
+    "another takes over": lambda case, draw, late: [(TOXIN if late or draw > 0.4 else PCR, case)],
+    "a new one takes a share": lambda case, draw, late: [(PCR if late and draw < 0.3 else TOXIN, case)],
+    "a second opinion ends": lambda case, draw, late: [(PCR, case)] + [(TOXIN, case and draw > 0.4)] * (not late),
+}
+
+
+def gaps_in_testing(hospital, tests_of, seed=0):
+    """A year in which 1,200 stays each have one specimen."""
+    rng = np.random.default_rng(seed)
+    for stay, hours in enumerate(rng.integers(366 * 24, size=1200)):
+        admitted = T("2024-01-01 00:30") + int(hours) * pd.Timedelta("1h")
+        collected = admitted + pd.Timedelta("30h")
+        hospital.admit(f"A{stay}", admitted, admitted + 3 * faults.DAY)
+        for test, positive in tests_of(rng.random() < 0.12, rng.random(), collected > MIDYEAR):
+            hospital.test(f"A{stay}", "Positive" if positive else "Negative", collected, test=test)
+    study = study_named("cdiff")
+    with hospital._opened("cdiff") as (db, provenance):
+        return study_gaps(db, study, provenance, ())
+
+
+@pytest.mark.parametrize("assay", LOST_ASSAYS)
+def test_an_assay_that_is_lost_from_among_others_leaves_a_gap(assay, tmp_path):
+    (gap,) = gaps_in_testing(Hospital(tmp_path), LOST_ASSAYS[assay]).itertuples()
+
+    assert gap.partial
+    assert gap.end >= MIDYEAR if gap.from_the_start else gap.start <= MIDYEAR and gap.still_open
+
+
+@pytest.mark.parametrize("change", HARMLESS_CHANGES)
+def test_a_change_of_assays_that_loses_no_case_leaves_no_gap(change, tmp_path):
+    assert gaps_in_testing(Hospital(tmp_path), HARMLESS_CHANGES[change]).empty
 
 
 def test_stays_from_when_nobody_tested_leave_the_study():

@@ -12,8 +12,9 @@ import pandas as pd
 
 from wardrisk.cohort.coverage.feed_records import FeedRecords
 from wardrisk.cohort.coverage.feeds import Feed, as_exported, feed_in_words
+from wardrisk.cohort.coverage.lost_tests import Absence, Testing, is_lost
 from wardrisk.cohort.coverage.occupancy import HOUR, Clock, Occupancy, Visits
-from wardrisk.cohort.coverage.silences import BEYOND_CHANCE, Habit, Series, learn_habit, quiet_stretches
+from wardrisk.cohort.coverage.silences import BEYOND_CHANCE, Habit, Series, quiet_stretches
 from wardrisk.database import Connection, literal
 from wardrisk.settings.study import Study
 
@@ -32,8 +33,6 @@ SHORTEST_GAP = 3 * HOUR
 LATE_OR_EARLY = 2 * HOUR  # a round of tests may move by this much without any being lost
 MOST_STRAGGLERS = 0.05  # of the expected cases, in a gap of a table that holds only cases
 LEAST_UNIT_RATE = 0.3  # of the hospital's, to expect on a unit with no records of a feed that should be everywhere
-CLEAR_SHORTFALL = 2.5  # standard deviations of the count of all the tests for the outcome
-LARGE_SHORTFALL = 1 / 3  # of that count
 
 
 class Silence(NamedTuple):
@@ -174,28 +173,7 @@ def _lost_tests(
         series = FeedRecords.read(db, one, occupancy).series(occupancy.beds * live)
         series = replace(series, counts=series.counts * live)
         stretches, habit = quiet_stretches(series)
-        for steps, lost, _, _ in judge.silences(stretches, series, habit, occupancy.stays):
-            elsewhere = live.copy()
-            elsewhere[steps] = False
-            usual = learn_habit(every, elsewhere)
-            expected, seen = (usual.expected * live)[steps].sum(), int((every.counts * live)[:, steps].sum())
-            noise = (usual.scatter * expected * (1 + expected / max(usual.records, 1))) ** 0.5
-            # Laboratories do add tests, so one that had not yet begun must have left a large hole in the testing.
-            least = max(lost / 2, CLEAR_SHORTFALL * noise, LARGE_SHORTFALL * expected if steps.start == 0 else 0)
-            not_replaced = expected - seen > lost - 3 * noise
-            if expected - seen > least or (
-                not_replaced and _another_name_fills(db, feed, occupancy.clock, steps, lost)
-            ):
-                yield Silence(steps, expected, seen, partial=True)
-
-
-def _another_name_fills(db: Connection, feed: Feed, clock: Clock, steps: slice, lost: float) -> bool:
-    """Whether an uncounted test runs from one end of a silence to the other and no further, at about the lost rate."""
-    slack = (steps.stop - steps.start) * max(0.05, 8 / lost)
-    query = f"""
-        SELECT test FROM (SELECT test, {clock.sql("time")} AS step FROM ({feed.other_tests}))
-        WHERE step BETWEEN 0 AND {clock.size} GROUP BY test
-        HAVING abs(min(step) - {steps.start}) <= {slack} AND abs(max(step) - {steps.stop}) <= {slack}
-           AND count(*) BETWEEN {lost / 2} AND {lost * 2}
-    """
-    return bool(db.sql(query).fetchall())
+        for steps, missing, _, _ in judge.silences(stretches, series, habit, occupancy.stays):
+            testing = Testing.during(steps, every, live)
+            if is_lost(db, feed, occupancy.clock, Absence(test, steps, missing, testing)):
+                yield Silence(steps, testing.expected, testing.seen, partial=True)

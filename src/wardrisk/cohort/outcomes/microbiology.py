@@ -62,9 +62,10 @@ class PositiveTest(OutcomeKind):
 
     @property
     def testing(self) -> str:
-        return f"""
+        """Only a verdict counts: a positive screen that no test confirms or refutes shows that one is missing."""
+        return """
             SELECT admission_id, time, known_at, test, reading = 'positive' AS positive
-            FROM microbiology JOIN {COUNTED} USING (test, result)
+            FROM microbiology JOIN organism_tests USING (test, result) WHERE reading IN ('positive', 'negative')
         """
 
     @property
