@@ -8,8 +8,11 @@ from urllib.parse import parse_qsl, unquote, urlencode
 PASSWORD_VARIABLE = "WARDRISK_DATABASE_PASSWORD"
 
 _SCHEME = r"[A-Za-z][\w+:]*://"
-# People leave an @ or a / in a password unescaped, so it runs to the last @. A port before a query is no password.
-_PASSWORD = re.compile(rf"({_SCHEME}[^:/?]*):(?!\d+/[^@]*\?)([^?]*|.*)@", re.DOTALL)
+# People leave an @, a / or a ? in a password unescaped, so it runs to the last @ before any "/database?option=".
+# A port before a query is no password.
+_PASSWORD = re.compile(rf"({_SCHEME}[^:/?]*):(?!\d+/[^@]*\?)((?:(?!/[^/@]*\?\w+=).)*|.*)@", re.DOTALL)
+# Other programs' connection strings give it as a keyword: "host=ehr password=x" or "sqlserver://ehr;PWD=x".
+_KEYWORD = re.compile(r"([\s;]|^)(password|pwd) *=", re.IGNORECASE)
 _SECRET_OPTION = re.compile(r"pass(?!file)|pwd|secret|token", re.IGNORECASE)
 
 
@@ -23,6 +26,11 @@ _typed: dict[str, Secrets] = {}  # by the URL without them; they last as long as
 
 def is_database_url(path: str) -> bool:
     return bool(re.match(_SCHEME, path.strip()))
+
+
+def has_password_keyword(path: str) -> bool:
+    """Whether a path is a connection string whose password `without_secrets` would not find."""
+    return bool(_KEYWORD.search(path))
 
 
 def without_secrets(url: str) -> str:
@@ -50,7 +58,8 @@ def masked(message: str) -> str:
     >>> masked("There is no source 'postgresql://ann:p@ss@ehr/records'.")
     "There is no source 'postgresql://ann:***@ehr/records'."
     """
-    return re.sub(rf"({_SCHEME}[^\s:/]*):\S*@", r"\1:***@", message)
+    message = re.sub(rf"({_SCHEME}[^\s:/]*):\S*@", r"\1:***@", message)
+    return re.sub(r"(?i)((?<![a-z_.])(?:ssl)?(?:password|pwd)=)[^\s;&]+", r"\1***", message)
 
 
 def secrets_of(url: str) -> Secrets:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from zoneinfo import available_timezones
 
 from wardrisk.errors import InputError
-from wardrisk.settings.database_url import is_database_url, without_secrets
+from wardrisk.settings.database_url import has_password_keyword, is_database_url, without_secrets
 from wardrisk.settings.duration import duration
 
 MAX_LOSS = 0.05  # the share of a table's rows that may be impossible before the run stops
@@ -53,6 +53,8 @@ class FileSource(Source):
     def __post_init__(self) -> None:
         if is_database_url(self.path):
             self.path = without_secrets(self.path)
+        if has_password_keyword(self.path):
+            raise InputError("source.path is a connection string. Write a URL, like postgresql://USER@HOST/DATABASE.")
         if self.date_order not in (None, "day_first", "month_first"):
             raise InputError(f"source.date_order is {self.date_order!r}. Write day_first or month_first.")
         if self.decimal not in (None, "point", "comma"):

@@ -9,7 +9,7 @@ import sqlalchemy
 from tests.postgres import execute
 from tests.workspace import free_port
 from wardrisk.errors import InputError
-from wardrisk.settings.database_url import PASSWORD_VARIABLE, secrets_of
+from wardrisk.settings.database_url import PASSWORD_VARIABLE, masked, secrets_of
 from wardrisk.settings.source import FileSource
 from wardrisk.sources.databases.connection import reading
 from wardrisk.sources.databases.snapshots import fresh_copy, kept_copy
@@ -173,6 +173,7 @@ def test_a_database_that_cannot_be_read_is_a_clear_error(url, message, cleaned_s
         ("postgresql://ann:a%40b@ehr/db", "postgresql://ann@ehr/db", "a@b"),
         ("postgresql://ann@azure:a@b/c@ehr:5432/db?x=y@z", "postgresql://ann@azure@ehr:5432/db?x=y@z", "a@b/c"),
         ("postgresql://ann:what?@ehr/db", "postgresql://ann@ehr/db", "what?"),
+        ("postgresql://ann:a@b?c@ehr/db", "postgresql://ann@ehr/db", "a@b?c"),
         ("postgresql://ehr:5432/db?user=a@b", "postgresql://ehr:5432/db?user=a@b", None),
         ("postgresql://ehr/db?user=ann&password=x", "postgresql://ehr/db?user=ann", None),
         ("mssql+pyodbc:///?odbc_connect=DSN%3Dehr%3BPWD%3Dx", "mssql+pyodbc:///", None),
@@ -181,3 +182,12 @@ def test_a_database_that_cannot_be_read_is_a_clear_error(url, message, cleaned_s
 def test_settings_never_hold_a_password(typed, saved, password):
     assert source(path=typed).path == saved
     assert secrets_of(saved).password == password
+
+
+@pytest.mark.parametrize(
+    "typed", ["host=ehr password=hush", "sqlserver://ehr;user=ann;Password=hush", "DSN=e;PWD=hush"]
+)
+def test_another_programs_connection_string_is_refused_before_it_is_saved(typed):
+    with pytest.raises(InputError, match="Write a URL"):
+        source(path=typed)
+    assert "hush" not in masked(f"There is no source '{typed}'.")
