@@ -15,12 +15,13 @@ LIVE = {"live": True}
         "A2,Dr Zed,K,4,",
         'A2,2024-03-03 08:00,K,"1,250",',
         "A2,03/04/2024 08:00,K,4,",
+        "A2,2024-03-03T08:00:00Z,K,4,",
         "A2,2024-03-03 08:00,K, whole blood,4,H",
         'A2,2024-03-03 08:00,"K,4,',
         "A2,2024-03-03 08:00",
         "\n".join(f"A2,2025-03-03 08:{minute:02},K,4," for minute in range(30)),
     ],
-    ids=["flag", "time", "number", "day or month", "long row", "stray quote", "short row", "mistyped years"],
+    ids=["flag", "time", "number", "day or month", "UTC", "long row", "stray quote", "short row", "mistyped years"],
 )
 def test_a_record_that_stops_training_only_marks_its_patient(cleaned, row):
     with pytest.raises(InputError) as raised:
@@ -45,3 +46,19 @@ def test_an_unread_stage_is_no_injury_and_marks_its_patient(cleaned):
 def test_a_table_that_is_broken_as_a_whole_is_a_refusal(cleaned, ending):
     with pytest.raises(Refused, match="cannot be trusted"):
         cleaned(labs=LABS.format("") + ending, options=LIVE)
+
+
+def test_many_patients_on_another_clock_still_need_the_zone(cleaned):
+    stays = "".join(f"A{n},P{n},2024-03-01 08:00{'Z' * (n % 2)},,70\n" for n in range(30))
+    with pytest.raises(InputError, match=r"source\.timezone"):
+        cleaned(admissions="admission_id,patient_id,admit_time,discharge_time,age\n" + stays, options=LIVE)
+
+
+def test_bytes_that_are_no_text_mark_their_patient_unless_the_encoding_is_wrong(cleaned):
+    read = cleaned(labs=LABS.format("A2,2024-03-03 08:00,µ-globulin,4,").encode("cp1252"), options=LIVE)
+    assert read.column("SELECT DISTINCT admission_id FROM record_problems") == ["A2"]
+
+    many = LABS.format("\n".join(f"A{n},2024-03-03 08:00,µ-globulin,4," for n in range(20)))
+    for encoding in ("cp1252", "utf-16"):
+        with pytest.raises(InputError, match=r"source\.encoding"):
+            cleaned(labs=many.encode(encoding), options=LIVE)

@@ -59,7 +59,8 @@ NUMBERS = ("number", "reading", "answer")
 class Input:
     """A query with an input table's columns, as text or typed.
 
-    It may add `left_out`: why a row is of no use, in words, so that the row is counted. Admissions may add `period`.
+    It may add `left_out`: why a row is of no use, in words, so that the row is counted, and `part`: the number
+    of the row's file. Admissions may add `period`.
     """
 
     sql: str

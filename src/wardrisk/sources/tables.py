@@ -35,6 +35,8 @@ def _table(opener: Opener, source: FileSource, table: str, paths: list[Path]) ->
     identifiers = [headers[column] for column in ("admission_id", "patient_id") if column in headers]
     sheets = opener.open(table, paths, headers.values(), identifiers)
     queries = [_columns_of(sheet, table, headers, list(mapped)) for sheet in sheets]
+    if len(queries) > 1:
+        queries = [f"SELECT *, {number} AS part FROM ({query})" for number, query in enumerate(queries)]
     return Input(all_rows(opener.db, queries), sheets, headers) if sheets else None
 
 

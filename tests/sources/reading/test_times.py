@@ -100,3 +100,28 @@ def test_a_table_may_show_another_order_than_admissions_after_its_first_rows(cle
     wounds = "admission_id,time,stage\nA000,04/03/2024 08:00,2\nA000,04/13/2024 08:00,2\n"
     read = cleaned(admissions=admissions("31/03/2024 08:00"), wounds=wounds)
     assert read.column("SELECT time FROM wounds") == ["2024-04-03 08:00:00", "2024-04-13 08:00:00"]
+
+
+def vitals(stay, times):
+    return "admission_id,time,name,value\n" + "".join(f"{stay},{time},pulse,80\n" for time in times)
+
+
+@pytest.mark.parametrize(("zone", "timezone"), [("", None), (" UTC", None), (" UTC", "America/Chicago")])
+def test_one_part_may_hold_dates_while_another_holds_times(cleaned, zone, timezone):
+    days = [f"2024-03-{day}" for day in range(10, 15)]
+    times = [f"{day} {hour}:00:00" for day in days for hour in ("00", "08")]
+    parts = {"vitals_east": vitals("A1", [f"{day} 00:00:00{zone}" for day in days]), "vitals_west": vitals("A2", times)}
+
+    read = cleaned(**parts, settings={"timezone": timezone})
+
+    assert read.column("SELECT known_at FROM vitals") == [f"{day} 23:59:59" for day in days] + times
+
+
+@pytest.mark.parametrize("a_file_a_day", [False, True])
+def test_a_period_of_midnights_holds_dates(cleaned, a_file_a_day):
+    times = [f"2024-03-{day:02} 00:00:00" for day in range(3, 9)] + ["2024-03-08 09:00:00", "2024-03-12 00:00:00"]
+    parts = {f"vitals_{number}": vitals("A1", [time]) for number, time in enumerate(times)}
+
+    read = cleaned(**parts) if a_file_a_day else cleaned(vitals=vitals("A1", times))
+
+    assert read.column("SELECT known_at FROM vitals") == [f"{time[:10]} 23:59:59" for time in times[:6]] + times[6:]

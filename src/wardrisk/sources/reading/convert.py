@@ -27,7 +27,8 @@ class Converter:
     Beside the table's own columns, the view has these:
     - X_end for a time X. Where only the date is given, X is the day's first second and X_end its last.
     - `comparison`, such as "<", and `value_in_words`, for a table with a `value`.
-    - `unread`, which is true for a row with a value that could not be read. That value is null.
+    - `unread`, which is true for a row with a value that could not be read. That value is null, but a time on
+      another clock than the extract's stays as it is written.
 
     An unreadable stage or flag is added to `questions`. Any other unreadable value is an error, unless `live` is set.
     """

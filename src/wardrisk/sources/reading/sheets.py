@@ -3,9 +3,10 @@
 import codecs
 import csv
 import gzip
+import re
 import zlib
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -26,6 +27,8 @@ SAMPLE_ROWS = 10_000  # in which the form of a file's dates is looked for
 MAX_BYTES = 100 * 10**9
 MAX_WORKBOOK_BYTES = 10**8  # a workbook is read whole
 MAX_LINE = 1_000_000  # characters
+FEW_STAYS = 10  # a fault of no more stays than this is theirs and not the file's, so it does not stop the ward list
+NO_TEXT = re.compile("[\udc80-\udcff]")  # how Python passes on bytes that it cannot decode
 
 Row = tuple[int, list[str]]  # its number, as an editor or a spreadsheet shows it, and its cells
 
@@ -61,12 +64,16 @@ class Sheet:
             raise InputError(f"{self.path.name} has {len(places)} columns named {header}. Rename all but one.")
         return f"c{places[0]}" if places else None
 
+    def opened(self) -> AbstractContextManager[TextIO]:
+        """Open a text file. Where a malformed row is no error, bytes that are no text are read as `NO_TEXT`."""
+        return open_text(self.path, self.encoding, "surrogateescape" if self.identifiers else "strict")
+
     def sample(self, header: str) -> list[str]:
         """Return some of the first values under `header` in a text file."""
         column = self.column(header)
         if not column or self.format in (".parquet", ".xlsx"):
             return []
-        with open_text(self.path, self.encoding) as text:
+        with self.opened() as text:
             lines = islice(_lines(text, self.path), self.header_row, self.header_row + SAMPLE_ROWS, 20)
             rows = (line.rstrip().replace('"', "").split(self.delimiter) for line in lines)
             return [cell for cells in rows for cell in cells[int(column[1:]) :][:1]]
@@ -81,7 +88,7 @@ class Sheet:
         if self.format == ".xlsx":
             yield from ((*row, False) for row in workbook_rows(self.path))
             return
-        with open_text(self.path, self.encoding) as text:
+        with self.opened() as text:
             yield from split_rows(_lines(text, self.path), self.delimiter, len(self.header), quoted=self.quoted)
 
     def _stray_quote(self, number: int) -> InputError:
@@ -118,11 +125,18 @@ class Sheet:
     def _records(self) -> Iterator[list[str]]:
         width = len(self.header)
         named = max(place + 1 for place, name in enumerate(self.header) if name.strip())
-        short_last_row = None
+        short_last_row, undecoded = None, set()
         for number, cells, stray_quote in self._split_rows():
             if number <= self.header_row or not "".join(cells).strip():
                 continue
             short_last_row = None
+            if self.identifiers and NO_TEXT.search("".join(cells)):
+                row = [NO_TEXT.sub("", cell) for cell in self._identifiers_alone(cells)]
+                undecoded.add(tuple(row))
+                if len(undecoded) > FEW_STAYS:
+                    raise _not_text(self.path, self.encoding)
+                yield row
+                continue
             if not stray_quote and len(cells) >= named and not "".join(cells[width:]).strip():
                 yield (cells + [""] * width)[:width]
                 continue
@@ -219,8 +233,10 @@ def _top_rows(sheet: Sheet) -> Iterator[tuple[str, int, list[str]]]:
     if sheet.format == ".xlsx":
         yield from ((",", *row) for row in islice(sheet.rows(), TITLE_ROWS))
         return
-    with open_text(sheet.path, sheet.encoding) as text:
+    with sheet.opened() as text:
         for number, line in enumerate(islice(_lines(text, sheet.path), TITLE_ROWS), 1):
+            if number == 1 and NO_TEXT.match(line):  # as the mark that begins a UTF-16 file is read
+                raise _not_text(sheet.path, sheet.encoding)
             for delimiter in DELIMITERS:
                 yield delimiter, number, next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter))
 
@@ -253,19 +269,21 @@ def exact_path(path: Path) -> str:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
+def open_text(path: Path, encoding: str, errors: str = "strict") -> Iterator[TextIO]:
     opener = gzip.open if path.suffix.lower().strip() == ".gz" else open
+    codec = "utf-8-sig" if _is_utf8(encoding) else encoding
     try:
-        with (
-            readable(path),
-            opener(path, "rt", encoding="utf-8-sig" if _is_utf8(encoding) else encoding, newline="") as text,
-        ):
+        with readable(path), opener(path, "rt", encoding=codec, errors=errors, newline="") as text:
             yield text
     except UnicodeError:
-        raise InputError(
-            f"{path.name} is not {encoding} text. Save it as UTF-8, or name its encoding: "
-            "source.encoding=cp1252 for most Windows programs, source.encoding=utf-16 for 'Unicode text'."
-        ) from None
+        raise _not_text(path, encoding) from None
+
+
+def _not_text(path: Path, encoding: str) -> InputError:
+    return InputError(
+        f"{path.name} is not {encoding} text. Save it as UTF-8, or name its encoding: "
+        "source.encoding=cp1252 for most Windows programs, source.encoding=utf-16 for 'Unicode text'."
+    )
 
 
 @contextmanager

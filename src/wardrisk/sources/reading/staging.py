@@ -62,6 +62,8 @@ def stage(
             texts[f"{column}_text"] = text
     if table == "admissions":
         stored["period"] = "period::INTEGER" if "period" in types else "NULL::INTEGER"
+    if "part" in types:
+        stored["part"] = "part"
     stored["spelling"] = f"concat({f', {SEPARATOR}, '.join(texts.values()) or literal('')})"
 
     db.execute("DROP TABLE IF EXISTS stored")
@@ -92,6 +94,7 @@ def _add_absent_columns(db: Connection, table: str, stored: list[str]) -> None:
     wanted = {column: types[kind] for column, kind in KINDS[table].items() if kind in types}
     wanted |= {f"{column}_text": "VARCHAR" for column, kind in KINDS[table].items() if kind == "time"}
     absent = "".join(f", NULL::{kind} AS {column}" for column, kind in wanted.items() if column not in stored)
+    absent += "" if "part" in stored else ", 0 AS part"
     db.execute(f"CREATE OR REPLACE VIEW staged AS SELECT *{absent} FROM stored")
 
 

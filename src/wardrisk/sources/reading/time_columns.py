@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from wardrisk.database import Connection
 from wardrisk.errors import InputError
 from wardrisk.sources.inputs import KINDS, Input
-from wardrisk.sources.reading import times
+from wardrisk.sources.reading import midnights, times
+from wardrisk.sources.reading.sheets import FEW_STAYS
 
-MANY_DAYS = 5  # a column with only midnights on this many days holds dates
 NOT_YET = "2900-01-01"  # warehouses write 9999-12-31 for a discharge or a move that has not happened
 
 
@@ -61,21 +61,22 @@ class TimeReader:
                 unread.append(self._check_texts(given, column))
                 joins.append(join := f"LEFT JOIN times {column}s ON {column}s.raw = {column}_text")
                 value, date_only = f"coalesce({value}, {column}s.value)", f"{column}s.date_only"
-            if column == "birth_date" and join:
-                value = f"if({column}s.short_year, NULL, {value})"
             # A warehouse may label its dates as UTC, so midnight counts either as written or on the local clock.
-            as_written = [f"coalesce(staged.{column}, {column}s.written)"] if join else []
-            if dates := next((time for time in (*as_written, value) if self._holds_dates(time, join)), None):
-                value, date_only = dates, "true"
-            elif column != "birth_date":
-                self._note_offsets(column)
+            as_written = [f"coalesce(staged.{column}, {column}s.written)"] if join and self.timezone else []
+            for number, time in enumerate([value, *as_written]):
+                rows = f"FROM staged {join} WHERE {time} < '{NOT_YET}'"
+                if is_date := midnights.is_date(self.db, time, rows, f"dates_in_{column}_{number}"):
+                    value, date_only = f"if({is_date}, {time}, {value})", f"({is_date} OR {date_only})"
+            if column != "birth_date":
+                unread.append(self._check_clocks(table, column, join, f"{value} NOTNULL AND ({date_only}) IS NOT TRUE"))
+            elif join:
+                value = f"if({column}s.short_year, NULL, {value})"
             if column in ("discharge_time", "end_time"):
                 value = f"if({value} < '{NOT_YET}', {value}, NULL)"
             columns += [
                 f"{value} AS {column}",
                 f"if({date_only}, {value} + INTERVAL 86399 SECOND, {value}) AS {column}_end",
             ]
-        self._check_offsets(table)
         return columns, joins, unread
 
     def _check_texts(self, given: Input, column: str) -> str:
@@ -95,28 +96,34 @@ class TimeReader:
                 raise given.unreadable(column, text, advice)
         return "false"
 
-    def _holds_dates(self, time: str, join: str) -> bool:
-        rows = f"(SELECT {time} AS time FROM staged {join}) WHERE time < '{NOT_YET}'"
-        if self.db.sql(f"FROM {rows} AND time::TIME != '00:00' LIMIT 1").fetchall():
-            return False
-        return len(self.db.sql(f"SELECT DISTINCT time FROM {rows} LIMIT {MANY_DAYS}").fetchall()) == MANY_DAYS
+    def _check_clocks(self, table: str, column: str, join: str, has_clock: str) -> str:
+        """Without a zone, times count as written, which is safe only if they are all on one clock.
 
-    def _note_offsets(self, column: str) -> None:
-        if self.db.sql(f"FROM staged WHERE {column} NOTNULL LIMIT 1").fetchall():
-            self._offsets.add(None)
-        if column in self._with_texts:
-            offsets = self.db.sql(f"""SELECT DISTINCT utc_offset FROM staged JOIN times ON raw = {column}_text
-                WHERE times.value NOTNULL AND NOT date_only""")
-            self._offsets.update(offset for (offset,) in offsets.fetchall())
+        For the ward list, return SQL that finds a few patients' times on another clock, instead of stopping for them.
+        """
+        if self.timezone or (not join and None in self._offsets):
+            return "false"
+        offset, strays = f"{column}s.utc_offset" if join else "NULL::INTEGER", ["false"]
+        commonest_first = self.db.sql(f"""
+            SELECT {offset}, count(DISTINCT (stay, admission_id)) AS stays FROM staged {join} WHERE {has_clock}
+            GROUP BY 1 ORDER BY stays DESC, 1 NULLS FIRST""")
+        for minutes, stays in commonest_first.fetchall():
+            if _are_one_clock(self._offsets | {minutes}):
+                self._offsets.add(minutes)
+            elif self.live and stays <= FEW_STAYS:
+                strays.append(f"{has_clock} AND {offset} {'ISNULL' if minutes is None else f'= {minutes}'}")
+            else:
+                raise InputError(
+                    f"With {table}, the extract has times in more than one zone, or in UTC beside local time. "
+                    "Name the hospital's zone, as in source.timezone=America/Chicago."
+                )
+        return f"({' OR '.join(strays)}) IS TRUE"
 
-    def _check_offsets(self, table: str) -> None:
-        """Without a zone, times count as written, which is safe only if they are all on one clock."""
-        given = {offset for offset in self._offsets if offset is not None}
-        if self.timezone is None and given and (max(given) - min(given) > 60 or {0, None} <= self._offsets):
-            raise InputError(
-                f"With {table}, the extract has times in more than one zone, or in UTC beside local time. "
-                "Name the hospital's zone, as in source.timezone=America/Chicago."
-            )
+
+def _are_one_clock(offsets: set[int | None]) -> bool:
+    """Summer time moves a zone by an hour. Times without an offset are local, which UTC seldom is."""
+    given = [offset for offset in offsets if offset is not None]
+    return not given or (max(given) - min(given) <= 60 and not {0, None} <= offsets)
 
 
 def _time_columns(table: str) -> list[str]:
