@@ -115,9 +115,9 @@ def test_a_doubled_infection_rate_is_caught(stored, tmp_path):
 
 
 @pytest.mark.slow
-def test_at_least_9_of_10_unchanged_hospitals_are_quiet(stored, tmp_path):
+def test_at_least_19_of_20_unchanged_hospitals_are_quiet(stored, tmp_path):
     model = stored("cdiff", "emr", *DEMO)
 
-    alarms = [found for seed in range(10) if (found := monitor_simulator(model, tmp_path, seed=seed).breaches)]
+    alarms = [found for seed in range(20) if (found := monitor_simulator(model, tmp_path, seed=seed).breaches)]
 
     assert len(alarms) <= 1, alarms
