@@ -19,7 +19,8 @@ VARIANTS = {"ages": "['age:*']", "braden": "['braden:*','age:*']", "drugs": "['d
 @pytest.fixture(scope="module")
 def afternoon(new_workspace):
     workspace = new_workspace()
-    workspace.wardrisk("run", f"study={STUDY}", *SMALL, "study.models=[logistic]", "study.split.validation_share=0.5")
+    settings = ("study.models=[logistic]", "models.logistic.calibrate=true", "study.split.validation_share=0.5")
+    workspace.wardrisk("run", f"study={STUDY}", *SMALL, *settings)
     workspace.commit()
     workspace.call("dvc", "exp", "run", "--name", "ages", "-S", f"{SETTING}={VARIANTS['ages']}")
     workspace.call("dvc", "exp", "run", "--name", "braden", "-S", f"{SETTING}={VARIANTS['braden']}")
