@@ -98,7 +98,7 @@ def _feed_gaps(db: Connection, records: FeedRecords) -> Iterator[tuple[str | Non
         live[silence.steps] = False
         yield None, silence
     if feed.other_tests:
-        for silence in _lost_tests(db, records, series, live.copy(), judge):
+        for silence in _lost_tests(db, records, beds, live.copy(), judge):
             live[silence.steps] = False
             yield None, silence
     if not feed.by_unit:
@@ -163,14 +163,14 @@ class _Judge:
 
 
 def _lost_tests(
-    db: Connection, records: FeedRecords, every: Series, live: np.ndarray, judge: _Judge
+    db: Connection, records: FeedRecords, beds: np.ndarray, live: np.ndarray, judge: _Judge
 ) -> Iterator[Silence]:
     """Find where one of the outcome's tests stops and no counted test takes over its work, as when it is renamed."""
-    feed, occupancy = records.feed, records.occupancy
+    feed, occupancy, every = records.feed, records.occupancy, records.series(beds)
     tests = db.sql(f"SELECT test FROM ({feed.records}) GROUP BY test HAVING count(*) >= {BEYOND_CHANCE} ORDER BY test")
     for (test,) in tests.fetchall():
         one = replace(feed, records=f"FROM ({feed.records}) WHERE test = {literal(test)}")
-        series = FeedRecords.read(db, one, occupancy).series(occupancy.beds * live)
+        series = FeedRecords.read(db, one, occupancy).series(beds * live)
         series = replace(series, counts=series.counts * live)
         stretches, habit = quiet_stretches(series)
         for steps, missing, _, _ in judge.silences(stretches, series, habit, occupancy.stays):
