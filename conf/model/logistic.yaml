@@ -3,5 +3,4 @@ encoding: curves
 estimator:
   _target_: wardrisk.L2LogisticRegression
   C: 0.002  # used only with `tune: null`
-tune: {parameter: C, low: 1.0e-4, high: 0.03}
-effort: 0.5
+tune: {parameter: C, low: 1.0e-4, high: 1.0}

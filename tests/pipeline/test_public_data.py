@@ -38,7 +38,8 @@ def test_mimic_iv_cdiff(prepared):
 
 def test_mimic_iv_ulcers(prepared):
     _, cohort, cases, left = prepared("pressure_ulcer_paper", "mimic", "mimic-iv-demo")
-    assert (100 in left, 60 in left, left[-1]) == (True, True, 59)
+    assert (100 in left, 61 in left, left[-1]) == (True, True, 60)
+    assert "22942076" in cohort.index  # five minutes in the discharge lounge do not end its ICU episode
     assert cases == {"27996267"}
     assert "20611640" not in cohort.index
 

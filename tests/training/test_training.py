@@ -127,7 +127,7 @@ def test_folds_keep_a_patient_together_and_share_out_the_cases(seed):
     assert np.ptp(patients.outcome.any().groupby(patients.fold.first()).sum()) <= 1
 
 
-@pytest.mark.parametrize("study", [("cdiff",), EVERY_KIND])
+@pytest.mark.parametrize("study", [("cdiff",), pytest.param(EVERY_KIND, marks=pytest.mark.slow)])
 def test_changing_validation_rows_changes_no_fitted_model(study, trained, tmp_path):
     before, settings = trained(*study)
     after = Outputs(study[0], tmp_path)
@@ -151,6 +151,7 @@ def test_changing_validation_rows_changes_no_fitted_model(study, trained, tmp_pa
     assert read_json(before.metrics) != read_json(after.metrics)
 
 
+@pytest.mark.slow
 def test_with_the_outcomes_shuffled_validation_is_at_chance(trained):
     outputs, _ = trained(*EVERY_KIND, "study.shuffle_outcomes=true", "source.admissions=30000")
 

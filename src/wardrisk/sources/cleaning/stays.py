@@ -109,7 +109,8 @@ JOINED = f"""
     stays AS (
         SELECT encounter, patient_id, conflicting, stay_of_patient,
             row_number() OVER longest_first > 1 AS is_part, first(admission_id) OVER longest_first AS joined_to,
-            min(admit_time) OVER stay AS stay_start, max(last_moment) OVER stay AS stay_end,
+            min(admit_time) OVER stay AS stay_start, min(admit_time_end) OVER stay AS surely_begun,
+            max(last_moment) OVER stay AS stay_end,
             bool_or(details_differ) OVER stay AS rows_disagree, bool_or(unread) OVER stay AS stay_unread,
             bool_or(earlier_end_of_number ISNULL AND least(ends, earlier_end) > admit_time_end + {LONGEST_VISIT}
                 AND earlier_end NOTNULL) OVER stay AS long_overlap
@@ -118,7 +119,7 @@ JOINED = f"""
             longest_first AS (PARTITION BY patient_id, conflicting, stay_of_patient ORDER BY
                 if(isfinite(number_end), epoch(number_end) - epoch(number_start), 'infinity'::DOUBLE) DESC,
                 number_start, admission_id, admit_time, {_DETAILS}, admit_time_end, last_moment, placeholder))
-    SELECT * EXCLUDE (patient_id, stay_of_patient), lead(stay_start) OVER (
+    SELECT * EXCLUDE (patient_id, stay_of_patient), lead(surely_begun) OVER (
         PARTITION BY patient_id, conflicting, is_part ORDER BY stay_of_patient) AS next_start
     FROM stays"""
 
