@@ -10,7 +10,7 @@ estimator:
   max_parents: 2  # used only with `tune: null`
   n_bootstrap: 0  # above 0, prediction is averaged over that many networks, and not made by the one that is drawn
 tune:
-  - {parameter: variables, low: 5, high: 25}
+  - {parameter: variables, low: 5, high: 60}
   - {parameter: max_parents, low: 1, high: 3, whole: true}
 effort: 2
 calibrate: true

@@ -1,5 +1,6 @@
 import json
 import shutil
+from threading import current_thread, main_thread
 
 import numpy as np
 import pandas as pd
@@ -16,12 +17,15 @@ from wardrisk.features.variables import States
 from wardrisk.files import read_json
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.stages import train, tune
+from wardrisk.settings.settings import Workers
+from wardrisk.training import folds
 from wardrisk.training.fit import fit_recipe
 from wardrisk.training.folds import cross_validate
-from wardrisk.training.recipes import build_pipeline
+from wardrisk.training.recipes import build_pipeline, fit_steps
 from wardrisk.training.risk_model import RiskModel
 from wardrisk.training.rows import patient_folds, read_rows, read_together, rows_to_learn_from, sample_non_cases
 from wardrisk.training.summary import Trial, best_parameters
+from wardrisk.training.workers import using
 
 SMALL_DAILY = ("cdiff_daily", "source.admissions=8000", "study.models=[emr,emr_24h]")
 
@@ -101,11 +105,11 @@ def test_cross_validation_is_scikit_learns_over_the_whole_pipeline_and_sets_the_
         settings.models["emr"],
         read_json(outputs.training)["models"]["emr"],
     )
-    folds = PredefinedSplit(patient_folds(rows.cohort, 3, seed=0))
+    split = PredefinedSplit(patient_folds(rows.cohort, 3, seed=0))
 
     pipeline = build_pipeline(recipe, 0, summary["parameters"])
     oracle = np.empty(len(rows.y))
-    for seen, unseen in folds.split():
+    for seen, unseen in split.split():
         patients = pd.factorize(rows.cohort.patient_id.iloc[seen])[0]
         pipeline.fit(rows.features[seen], rows.y[seen], discretize__patients=patients)
         oracle[unseen] = pipeline.predict_proba(rows.features[unseen])[:, 1]
@@ -181,3 +185,16 @@ def test_a_model_of_a_later_format_is_refused(trained, tmp_path):
 
     with pytest.raises(InputError, match="Upgrade wardrisk"):
         RiskModel.read(tmp_path / "model.json")
+
+
+def test_folds_run_side_by_side_and_give_the_same_risks(trained, monkeypatch):
+    outputs, settings = trained("cdiff")
+    rows, threads = read_rows(outputs, "train"), []
+    monkeypatch.setattr(folds, "fit_steps", lambda *given: threads.append(current_thread()) or fit_steps(*given))
+
+    def risks(jobs):
+        with using(Workers(jobs)):
+            return cross_validate(settings.models["emr"], [{"C": 0.01}], rows, 4, seed=0)[0].risk
+
+    assert risks(jobs=2).tolist() == risks(jobs=1).tolist()
+    assert main_thread() not in threads[:4]

@@ -23,7 +23,8 @@ class CurveEncoder(TransformerMixin, BaseEstimator):
     """Give a number three columns: whether it was measured, and how far its rank lies below and above the median.
 
     An indicator has only the first. Each column is scaled to about unit variance, and then by its variable's
-    association with the outcome, so that the L2 penalty shrinks weak variables more than strong ones.
+    association with the outcome, so that the L2 penalty shrinks weak variables more than strong ones. The scales
+    also fall as variables are added, so that one range of C suits few variables and many.
     """
 
     def fit(self, X: States, y: Any) -> Self:
@@ -80,4 +81,4 @@ def _scales(design: csr_array, y: np.ndarray) -> np.ndarray:
     variances = (np.bincount(design.indices, design.data**2, len(means)) / n_rows - means**2).clip(min=0)
     chi2 = ((y - y.mean()) @ design) ** 2 / (n_rows * y.var() * variances + 1e-9)
     association = (1 + chi2.reshape(-1, 3).sum(axis=1, keepdims=True)) ** 0.25
-    return association / (np.sqrt(variances).reshape(-1, 3) + LEAST_SPREAD) / np.sqrt((association**2).mean())
+    return association / (np.sqrt(variances).reshape(-1, 3) + LEAST_SPREAD) / np.linalg.norm(association)

@@ -10,10 +10,11 @@ from wardrisk.features.steps import Selection
 from wardrisk.features.variables import States
 
 PRIOR_ROWS = 20  # each level's rate is shrunk towards the overall rate by this many rows
+MOST_LEVELS = 100  # of all the chosen variables together, which is about 20 binned numbers or 100 indicators
 
 
 class ForwardSelection(Selection):
-    """Keep `variables` variables, in the order in which they were chosen.
+    """Keep up to `variables` variables, in the order in which they were chosen.
 
     Each level of a variable is evidence, worth its log odds ratio. Each round takes the variable whose evidence best
     explains what the calibrated sum of the evidence so far gets wrong. So a second measure of the same thing is passed
@@ -27,16 +28,18 @@ class ForwardSelection(Selection):
         y, table = np.asarray(y, dtype=float), _LevelTable(X)
         rows, prior = table.sums(np.ones(len(y))), logit(y.mean())
         evidence = logit((table.sums(y) + PRIOR_ROWS * y.mean()) / (rows + PRIOR_ROWS)) - prior
-        # Evidence that was estimated on these same rows explains this much by chance.
-        by_chance = (rows > 0.5).sum(axis=1) - 1
+        # Evidence that was estimated on these same rows explains about 1 by chance for each level after the first.
+        levels = (rows > 0.5).sum(axis=1) - 1
 
         chosen: list[int] = []
         score, risk = np.zeros(len(y)), np.full(len(y), y.mean())
         for _ in range(min(self.variables, X.shape[1])):
-            explained = (table.sums(y - risk) * evidence).sum(axis=1) - by_chance
+            explained = (table.sums(y - risk) * evidence).sum(axis=1) - levels
             gains = explained * np.abs(explained) / _new_variance(table, evidence, score, risk * (1 - risk))
             gains[chosen] = -np.inf
             chosen.append(int(gains.argmax()))
+            if levels[chosen].sum() >= MOST_LEVELS:
+                break
             score += evidence[chosen[-1], table.levels_of(chosen[-1])]
             intercept, slope = recalibration(y, expit(prior + score))
             risk = expit(intercept + slope * (prior + score))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 
 from wardrisk.evaluation.calibration import recalibration
 from wardrisk.evaluation.metrics import auroc, log_loss, log_losses
@@ -33,7 +33,8 @@ def cross_validate(
     folds = patient_folds(rows.cohort, n_folds, seed)
     kind = kind_of(recipe, build_pipeline(recipe, seed)[-1]) or ModelKind
     jobs = (delayed(_predict_fold)(recipe, kind, candidates, rows, folds == fold, seed) for fold in range(n_folds))
-    by_fold = Parallel(prefer="threads")(jobs)
+    # Asked to prefer threads, joblib forgets the configured number of jobs unless it is given again.
+    by_fold = Parallel(effective_n_jobs(None), prefer="threads")(jobs)
 
     found = []
     for candidate, *fold_scores in zip(candidates, *by_fold, strict=True):
