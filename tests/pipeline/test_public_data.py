@@ -63,3 +63,25 @@ def test_a_study_defined_by_codes_prepares_on_synthea(prepared):
     )
 
     assert len(cohort)
+
+
+DEFAULT_TUNING = ("tuning.batches=2", "tuning.batch_size=6", "tuning.folds=5")
+
+
+@pytest.mark.slow
+def test_each_kind_of_model_predicts_sepsis_in_real_icu_stays(prepared):
+    outputs, cohort, cases, _ = prepared("sepsis", "tables", "icu-sepsis", *DEFAULT_TUNING, until="train")
+    auroc = {model: metrics["auroc"] for model, metrics in read_json(outputs.metrics).items()}
+
+    assert (len(cohort), len(cases)) == (16_175, 1_073)
+    assert (auroc["gradient_boosting"] > 0.796, auroc["logistic"] > 0.79, auroc["network"] > 0.775) == (True,) * 3
+    assert len(read_json(outputs.training)["models"]["network"]["robustness"]["markov_blanket"]) <= 25
+
+
+@pytest.mark.slow
+def test_the_network_predicts_ulcers_in_real_discharges(prepared):
+    overrides = ("study.models=[network]", *DEFAULT_TUNING)
+
+    outputs, *_ = prepared("pressure_ulcer_discharges", "nhds", "nhds-2010", *overrides, until="train")
+
+    assert read_json(outputs.metrics)["network"]["auroc"] >= 0.85
