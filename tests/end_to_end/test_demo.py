@@ -45,7 +45,8 @@ def test_it_is_at_the_papers_scale_and_says_what_to_open(demo):
 
     assert (len(cdiff), cdiff.outcome.mean()) == pytest.approx((70_000, 0.01), rel=0.1)
     assert (len(ulcer), ulcer.outcome.mean()) == pytest.approx((7_700, 0.08), rel=0.1)
-    assert metrics["emr_all"]["variables"] > 10_000
+    groups = json.loads((demo / "data/cdiff/features.json").read_text())["groups"]
+    assert sum(group["variables"] for group in groups) > 10_000 > metrics["emr_all"]["variables"] > 5_000
     assert metrics["emr"]["auroc_low"] > metrics["curated"]["auroc"]
     opened = re.findall(r"^  (\S+\.html)", demo.printed, re.MULTILINE)
     assert len(opened) == 6

@@ -98,3 +98,10 @@ def test_brackets_in_a_tests_name_and_colons_in_a_coding_system_keep_their_group
         "Ölsäure: ä [x] 9 arb[u] today",
         "Chest drain: left",
     ]
+
+
+def test_a_value_that_is_recovering_is_given_without_its_trend(hospital, reasons_for):
+    hospital.measure("A1", "Creatinine", 5.0, "2024-03-04 05:00", "mg/dL", ref_high=1.3)
+    hospital.measure("A1", "Creatinine", 3.1, "2024-03-07 04:00", "mg/dL", ref_high=1.3)
+
+    assert reasons_for({f"{CREATININE}:latest": 1}) == ["Creatinine 3.1 mg/dL today"]

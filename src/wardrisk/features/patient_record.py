@@ -173,6 +173,8 @@ class PatientRecord:
         if abs(result.value - earlier.value) <= NOTABLE_CHANGE * abs(earlier.value):
             return words + when
         direction = "up" if result.value > earlier.value else "down"
+        if (direction, result.flag) in (("up", "low"), ("down", "high")):  # a recovery is no reason for concern
+            return words + when
         change = f"{direction} from {_value_in_words(earlier)} {self.day_in_words(earlier.time.date())}"
         return f"{words}{'' if is_fresh else when}, {change}"
 

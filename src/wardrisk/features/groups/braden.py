@@ -32,7 +32,7 @@ def _total_in_words(patient: "PatientRecord") -> str | None:
     totals = patient.results("braden", "total")
     if not totals or (totals[-1].value or 0) >= LOWEST_SAFE_TOTAL:
         return None
-    return patient.result_in_words("Braden total", totals[-1], compared_with=totals[0])
+    return patient.result_in_words("Braden total", totals[-1]._replace(flag="low"), compared_with=totals[0])
 
 
 class Braden(FeatureGroup):
