@@ -92,9 +92,11 @@ def test_no_identifier_reaches_the_store_the_reports_the_logs_or_git(demo):
         path for folder in ("mlruns", "reports", ".wardrisk") for path in (demo / folder).rglob("*") if path.is_file()
     ]
 
-    assert SYNTHETIC_PREFIX in (demo / "scores/cdiff_daily/ward-list.html").read_text()
+    identifier = re.compile(rf"{SYNTHETIC_PREFIX}\w".encode())  # a stored model's code holds the bare prefix
+
+    assert identifier.search((demo / "scores/cdiff_daily/ward-list.html").read_bytes())
     assert SYNTHETIC_PREFIX not in demo.printed
-    assert [path for path in tracked + kept if SYNTHETIC_PREFIX.encode() in path.read_bytes()] == []
+    assert [path for path in tracked + kept if identifier.search(path.read_bytes())] == []
     assert not [path for path in tracked if path.suffix == ".parquet"]
     for path in kept:
         assert path.suffix != ".parquet" or not {"admission_id", "patient_id"} & set(pd.read_parquet(path))

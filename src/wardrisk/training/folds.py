@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
+from threadpoolctl import threadpool_limits
 
 from wardrisk.evaluation.calibration import recalibration
 from wardrisk.evaluation.metrics import auroc, log_loss, log_losses
@@ -66,7 +67,9 @@ def _predict_fold(
         parameters = [{key: value for key, value in candidates[n].items() if key != VARIABLES} for n in numbers]
         kept = [states.select(np.arange(min(size, seen.shape[1]))) if size else states for states in (seen, unseen)]
         inputs = as_inputs(encoder.fit_transform(kept[0], seen_rows.y), seen_rows)
-        found = kind.try_candidates(estimator, parameters, inputs, as_inputs(encoder.transform(kept[1]), unseen_rows))
+        unseen_inputs = as_inputs(encoder.transform(kept[1]), unseen_rows)
+        with threadpool_limits(1, user_api="openmp"):  # OpenMP's limit holds only in the thread that sets it
+            found = kind.try_candidates(estimator, parameters, inputs, unseen_inputs)
         scores |= dict(zip(numbers, found, strict=True))
     return [scores[number] for number in range(len(candidates))]
 
