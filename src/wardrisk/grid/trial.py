@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from wardrisk.evaluation.metrics import auroc
 from wardrisk.evaluation.thresholds import confusion, sensitivity_at_specificity
+from wardrisk.features.groups.braden import BRADEN_CUT
 from wardrisk.features.steps import Discretizer, Screening
 from wardrisk.features.variables import States, Variable
 from wardrisk.grid.design import BRADEN_RULE, GROUPS, LOGISTIC, Entry, patterns, prefixes
@@ -23,7 +24,6 @@ from wardrisk.training.kind import Inputs, case_scores
 from wardrisk.training.recipes import build_pipeline
 from wardrisk.training.rows import Rows, patient_folds
 
-BRADEN_CUT = 13
 Measures = dict[str, float]
 
 

@@ -1,6 +1,6 @@
 """Make the ward list: every patient in hospital at one time, from the records as they then stood."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import pandas as pd
 
@@ -13,7 +13,7 @@ from wardrisk.errors import Refused
 from wardrisk.sources.schema import Provenance
 from wardrisk.sources.span import extract_span
 from wardrisk.ward.checks.variables import lost_groups, new_names
-from wardrisk.ward.extract_end import last_charted
+from wardrisk.ward.extract_end import DAY, last_charted
 from wardrisk.ward.history import History
 from wardrisk.ward.reasons import reasons
 from wardrisk.ward.records import rewind, rows_for
@@ -21,7 +21,6 @@ from wardrisk.ward.safeguards import CHECKED, Safeguards
 from wardrisk.ward.stored import StoredModel
 from wardrisk.ward.ward_list import WardList
 
-DAY = timedelta(days=1)
 UNUSABLE = "The admission record cannot be used"
 
 # A patient whose only current admission could not be cleaned is still in a bed somewhere.

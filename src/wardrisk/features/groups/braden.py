@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 SUBSCALES, TOTAL = ", ".join(BRADEN_SUBSCALES), " + ".join(BRADEN_SUBSCALES)
 LOWEST_SAFE_TOTAL = 19  # the scale calls 18 or less at risk
+BRADEN_CUT = 13  # Kaewprag et al. (2017) flag a total of this or less
 LONG_NAMES = {"sensory": "sensory perception", "friction": "friction and shear"}
 TOTALS = f"SELECT admission_id, time, known_at, 'total' AS name, '' AS units, ({TOTAL})::DOUBLE AS value FROM braden"
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from wardrisk.evaluation.masking import HIDDEN_RATE, count, is_hidden
 from wardrisk.evaluation.thresholds import Confusion
+from wardrisk.features.groups.braden import BRADEN_CUT
 from wardrisk.report.blocks import Block, Fold, Table
 from wardrisk.report.formats import UNDEFINED, decimal, interval, percent, short_percent
 from wardrisk.report.results import JudgedModel, StudyResults
 
-BRADEN_CUT = 13  # Kaewprag et al. (2017)
 RATES = {"alert_rate": "Stays alerted", "sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV"}
 
 
