@@ -92,7 +92,7 @@ def test_a_column_of_midnights_holds_dates(cleaned, form, timezone):
 def test_midnight_is_a_time_beside_other_times_or_on_few_days(cleaned):
     midnights = [f"2024-03-{day} 00:00:00" for day in range(10, 15)]
     assert known(cleaned, [*midnights, "2024-03-14 08:00:00"])[:5] == midnights
-    assert known(cleaned, midnights[:1]) == midnights[:1]
+    assert known(cleaned, [*midnights[:4], "2024-03-16 08:00:00"])[:4] == midnights[:4]
 
 
 def test_a_table_may_show_another_order_than_admissions_after_its_first_rows(cleaned, monkeypatch):
@@ -115,6 +115,41 @@ def test_one_part_may_hold_dates_while_another_holds_times(cleaned, zone, timezo
     read = cleaned(**parts, settings={"timezone": timezone})
 
     assert read.column("SELECT known_at FROM vitals") == [f"{day} 23:59:59" for day in days] + times
+
+
+@pytest.mark.parametrize(
+    ("table", "header", "row"),
+    [
+        ("labs", "name,value", "{},1"),
+        ("medications", "name", "{}"),
+        ("microbiology", "test,result", "{},negative"),
+        ("procedures", "code,system", "{},icd9"),
+    ],
+)
+def test_one_name_may_hold_dates_while_the_others_hold_times(cleaned, table, header, row):
+    days = [f"2024-03-{day}" for day in range(10, 16)]
+    clocked = [f"{day} {hour}:00:00" for day in days for hour in ("00", "08")]
+    midnights = [f"{day} 00:00:00" for day in days]
+    times = {"1001": clocked, "1002": midnights, "1003": midnights[:1], "1004": ["2024-03-05 09:00:00", *midnights]}
+    rows = "".join(f"A1,{time},{row.format(name)}\n" for name in times for time in times[name])
+
+    read = cleaned(**{table: f"admission_id,time,{header}\n{rows}"})
+
+    late = "if(known_at::TIME::VARCHAR LIKE '%59:59', 'date', 'time')"
+    kinds = read.column(f"SELECT {late} FROM {table} ORDER BY {header.split(',')[0]}, time")
+    assert kinds == ["time"] * 12 + ["date"] * 6 + ["date"] + ["time"] + ["date"] * 6
+    assert read.column(f"SELECT time FROM {table} WHERE {header.split(',')[0]} = '1002' ORDER BY 1") == midnights
+
+
+@pytest.mark.parametrize("clock", ["08:00:00", "09:17:05"])
+def test_a_clock_time_counts_whether_or_not_the_first_look_reads_it(cleaned, clock):
+    midnights = [f"2024-03-{day} 00:00:00" for day in range(10, 15)]
+    rows = vitals("A1", [*midnights, f"2024-03-12 {clock}"]) + f"A1,{midnights[0]},weight,80\n"
+
+    read = cleaned(vitals=rows)
+
+    known_at = read.column("SELECT known_at FROM vitals WHERE hour(time) = 0 ORDER BY name, time")
+    assert known_at == [*midnights, "2024-03-10 23:59:59"]
 
 
 @pytest.mark.parametrize("a_file_a_day", [False, True])

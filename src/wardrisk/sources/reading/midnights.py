@@ -3,26 +3,58 @@
 from wardrisk.database import Connection
 
 MANY_DAYS = 5  # with nothing but midnights, one after another among the days that have records
+SAMPLED_MINUTES = 32  # the first look reads the times at this step: midnight, 08:00, 16:00 and 42 others
 
-# A run of such days is looked for within each part of a table, and across all of them, since a part may hold one day.
+DAYS = """
+    SELECT part, spelling, time::DATE AS day, bool_or(time::TIME != '00:00') AS clocked,
+        bool_or(time::TIME = '00:00') AS has_midnight
+    FROM ({rows}) GROUP BY ALL"""
+
+# A run of midnights is looked for in the whole table, in each of its parts, and for each name in both. A null `of_part`
+# or `of_name` means all of them. A name that never has a clock time counts however few its days are.
 # The days on which the clock times stop and start again have both kinds of record, so they are included.
 DATES = f"""
-    CREATE OR REPLACE TABLE {{name}} AS
-    WITH days AS MATERIALIZED (
-        SELECT part, time::DATE AS day, bool_or(time::TIME != '00:00') AS clocked FROM ({{rows}}) GROUP BY ALL),
-    scopes AS (FROM days UNION ALL SELECT NULL, day, bool_or(clocked) FROM days GROUP BY day),
-    numbered AS (SELECT *, count_if(clocked) OVER (PARTITION BY part ORDER BY day) AS run FROM scopes),
-    in_runs AS (FROM numbered WHERE NOT clocked QUALIFY count(*) OVER (PARTITION BY part, run) >= {MANY_DAYS}),
-    widened AS (SELECT part AS of_part, unnest([day - 1, day, day + 1]) AS day FROM in_runs)
-    SELECT DISTINCT part, day::TIMESTAMP AS midnight FROM widened JOIN days USING (day)
-    WHERE of_part ISNULL OR of_part = part"""
+    CREATE OR REPLACE TABLE {{dates}} AS
+    WITH scoped AS MATERIALIZED (
+        SELECT *, unnest([part, part, NULL, NULL]) AS of_part, unnest([name, NULL, name, NULL]) AS of_name
+        FROM days_seen JOIN ({{names}}) USING (spelling)),
+    scope_days AS (SELECT of_part, of_name, day, bool_or(clocked) AS clocked FROM scoped GROUP BY ALL),
+    numbered AS (
+        SELECT *, count_if(clocked) OVER (PARTITION BY of_part, of_name ORDER BY day) AS run,
+            bool_or(clocked) OVER (PARTITION BY of_part, of_name) AS ever_clocked
+        FROM scope_days),
+    in_runs AS (
+        FROM numbered WHERE NOT clocked
+        QUALIFY count(*) OVER (PARTITION BY of_part, of_name, run) >= {MANY_DAYS}
+            OR (of_part ISNULL AND of_name NOTNULL AND NOT ever_clocked)),
+    widened AS (SELECT of_part, of_name, unnest([day - 1, day, day + 1]) AS day FROM in_runs)
+    SELECT DISTINCT of_name, part, spelling, day::TIMESTAMP AS midnight
+    FROM scoped SEMI JOIN widened ON scoped.day = widened.day
+        AND scoped.of_part IS NOT DISTINCT FROM widened.of_part AND scoped.of_name IS NOT DISTINCT FROM widened.of_name
+    WHERE has_midnight"""
 
 
-def is_date(db: Connection, time: str, rows: str, name: str) -> str | None:
+def is_date(db: Connection, time: str, rows: str, named_by: str | None, dates: str) -> str | None:
     """Return SQL for whether `time` is a date written as midnight, or None if it never is.
 
-    `rows` begins with FROM. The SQL reads the table `name`, which this makes.
+    `rows` is a FROM clause over `staged`, with a WHERE. `named_by` is the column that names a row's test or drug, if
+    the table has one. The SQL reads the table `dates`, which this function makes.
+
+    The first look reads every midnight but only a sample of the clock times, which usually shows that there is no run.
+    More clock times can only break a run. So a second look reads them all for the names that are still in doubt.
     """
-    if not db.execute(DATES.format(name=name, rows=f"SELECT part, {time} AS time {rows}")).fetchall()[0][0]:
+    names = f"SELECT spelling, {f'{named_by}_text' if named_by else 'NULL::VARCHAR'} AS name FROM spellings"
+    every_row, find_dates = f"SELECT part, spelling, {time} AS time {rows}", DATES.format(dates=dates, names=names)
+
+    first_look = f"{every_row} AND epoch_us({time}) % {SAMPLED_MINUTES * 60_000_000} = 0"
+    db.execute(f"CREATE OR REPLACE TABLE days_seen AS {DAYS.format(rows=first_look)}")
+    if not db.execute(find_dates).fetchall()[0][0]:
         return None
-    return f"({time} NOTNULL AND (part, {time}) IN (SELECT (part, midnight) FROM {name}))"
+
+    in_doubt = db.sql(f"SELECT DISTINCT of_name FROM {dates}").fetchall()
+    of_those_names = f"spelling IN (SELECT spelling FROM ({names}) WHERE name IN (SELECT of_name FROM {dates}))"
+    second_look = every_row if (None,) in in_doubt else f"{every_row} AND {of_those_names}"
+    db.execute(f"INSERT INTO days_seen {DAYS.format(rows=second_look)}")
+    if not db.execute(find_dates).fetchall()[0][0]:
+        return None
+    return f"({time} NOTNULL AND (part, staged.spelling, {time}) IN (SELECT (part, spelling, midnight) FROM {dates}))"

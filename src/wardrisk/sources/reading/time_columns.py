@@ -65,7 +65,9 @@ class TimeReader:
             as_written = [f"coalesce(staged.{column}, {column}s.written)"] if join and self.timezone else []
             for number, time in enumerate([value, *as_written]):
                 rows = f"FROM staged {join} WHERE {time} < '{NOT_YET}'"
-                if is_date := midnights.is_date(self.db, time, rows, f"dates_in_{column}_{number}"):
+                if is_date := midnights.is_date(
+                    self.db, time, rows, _naming_column(table), f"dates_in_{column}_{number}"
+                ):
                     value, date_only = f"if({is_date}, {time}, {value})", f"({is_date} OR {date_only})"
             if column != "birth_date":
                 unread.append(self._check_clocks(table, column, join, f"{value} NOTNULL AND ({date_only}) IS NOT TRUE"))
@@ -128,3 +130,8 @@ def _are_one_clock(offsets: set[int | None]) -> bool:
 
 def _time_columns(table: str) -> list[str]:
     return [column for column, kind in KINDS[table].items() if kind == "time"]
+
+
+def _naming_column(table: str) -> str | None:
+    """Return the column that says which test, drug, event or procedure a row is of."""
+    return next((column for column, kind in KINDS[table].items() if kind in ("name", "procedure")), None)
