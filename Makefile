@@ -1,4 +1,4 @@
-# A clone is a workspace that also installs, tests and times itself.
+# The targets for a clone: installing, testing and benchmarks. Those that every workspace has are in workspace.mk.
 
 PYTHON ?= python3
 BIN := .venv/bin
@@ -36,7 +36,7 @@ lint: $(DEV_SETUP) ## Check style, types and the direction of imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(DEV_SETUP) ## Time wardrisk against its peers; BENCHMARKS=logistic picks one
+bench: $(DEV_SETUP) ## Time wardrisk against other tools; BENCHMARKS=logistic picks one
 	@for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit; done
 
 pins: ## Pin the dependencies again, with uv

@@ -5,7 +5,7 @@ defaults:
   - source: simulator
   - _self_
 
-seed: 0           # folds, the sampler, searches and resamples
+seed: 0           # decides the folds, tuning's trials, the network searches and the bootstrap
 vocabulary: null  # a folder of the site's confirmed wordings, and its changes to the drug table and code lists
 jobs: -1          # cores to use; -1 is all of them. Results do not depend on it
 scheduler: null   # a Dask scheduler's address, to use more than one machine
@@ -21,7 +21,7 @@ grid:
   ess: 10.0                      # BDeu's equivalent sample size in the 80 configurations
   ess_range: [1, 10, 100, 1000]  # the sizes whose effect is shown
   max_parents: 3
-  effort: 1.0                    # scales the work of the three searches that go past a hill climb
+  effort: 1.0                    # scales the work of repeated_hill_climb, tabu and annealing
   # Files in model/ to compare too: linear_regression, naive_bayes, decision_tree, nearest_neighbours, random_forest,
   # svm, gradient_boosting. Together they take longer than the rest of the grid.
   baselines: []

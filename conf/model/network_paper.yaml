@@ -8,7 +8,7 @@ screening:
 encoding: states
 estimator:
   _target_: wardrisk.BayesianNetworkClassifier
-  search: hill_climb  # the other three reach higher scores, by dropping arcs that help prediction
+  search: hill_climb  # the other searches reach higher scores, but drop arcs that help prediction
   criterion: bdeu
   ess: 10.0  # used only with `tune: null`
   init: naive_bayes

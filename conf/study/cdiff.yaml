@@ -12,7 +12,7 @@ outcome:
   organism: [c diff, cdiff, clostridium diff, clostridioides diff, difficile, cdi]
   screens: [gdh, glutamate dehydrogenase, antigen]
   codes: {icd9: ["008.45"], icd10: ["A04.7"]}  # the outcome only with `by: codes`
-  treatment: cdi_treatment
+  treatment: cdi_treatment  # a patient on this drug list is already suspected; the report also gives results without them
 
 features:
   - curated

@@ -1,4 +1,4 @@
-# The usable twin of Kaewprag et al. 2017: only what is known a day after reaching the ICU.
+# Kaewprag et al. 2017, made usable on a ward: it reads only what is known a day after the patient reaches the ICU.
 title: Pressure ulcers in the ICU
 
 anchor: icu
@@ -8,7 +8,7 @@ min_age: 18
 outcome:
   name: pressure_ulcer
   title: Pressure injury
-  by: wounds  # a site without wound charting sets `codes`
+  by: wounds  # a site without wound charting sets `by: codes`
   stages: ["2", "3", "4", unstageable, deep tissue]
   codes: {icd9: ["707.0", "707.2"], icd10: ["L89"]}
 
