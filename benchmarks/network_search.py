@@ -6,7 +6,7 @@ from benchmarks.network_data import published_network_sample, split_outcome
 from benchmarks.network_peers import pgmpy_score, pyagrum_arcs, pyagrum_fit
 from benchmarks.timing import show
 from wardrisk.models.network.learner import Configuration, Learner
-from wardrisk.models.network.searches import ESCAPES
+from wardrisk.models.network.searches import SEARCHES_AFTER_A_CLIMB
 
 # List length and patience: pyAgrum's defaults, and a longer search. The better result counts.
 PYAGRUM_TABUS = [(), (100, 100)]
@@ -20,7 +20,7 @@ def compare(name, criterion):
     def score(search):
         return learner.learn(Configuration(search, criterion, ess=1, init="empty")).score
 
-    scores = {search: score(search) for search in ESCAPES}
+    scores = {search: score(search) for search in SEARCHES_AFTER_A_CLIMB}
     theirs = (pyagrum_arcs(pyagrum_fit(frame, criterion, tabu)) for tabu in PYAGRUM_TABUS)
     scores["pyAgrum's tabu"] = max(pgmpy_score(frame, arcs, criterion) for arcs in theirs)
     climbed = score("hill_climb")

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wardrisk.evaluation.bootstrap import Bootstrap
-from wardrisk.evaluation.masking import count, exact_counts, is_hidden, rate, rounded, runs, share
+from wardrisk.evaluation.masking import count, exact_counts, is_hidden, joined_bins, rate, rounded, share
 from wardrisk.evaluation.thresholds import Confusion, confusion_cells, decision_curve
 
 counts = st.one_of(st.integers(0, 16), st.integers(0, 400))
@@ -58,7 +58,7 @@ def test_a_decision_curve_has_a_gap_where_its_counts_are_hidden():
 @settings(derandomize=True, deadline=None)
 @given(tables)
 def test_runs_cover_the_rows_and_hold_no_hidden_count(rows):
-    table, found = np.array(rows), runs(rows)
+    table, found = np.array(rows), joined_bins(rows)
 
     assert not np.isnan(rounded([table[run].sum(axis=0) for run in found])).any()
     covered = [row for run in found for row in range(run.start, run.stop)]

@@ -6,14 +6,9 @@ import pytest
 from sklearn import metrics as oracle
 
 from wardrisk.errors import InputError
-from wardrisk.evaluation.metrics import auprc, auroc, brier, log_loss
+from wardrisk.evaluation.metrics import auroc, log_loss
 
-PAIRS = [
-    (auroc, oracle.roc_auc_score),
-    (auprc, oracle.average_precision_score),
-    (brier, oracle.brier_score_loss),
-    (log_loss, oracle.log_loss),
-]
+PAIRS = [(auroc, oracle.roc_auc_score), (log_loss, oracle.log_loss)]
 
 
 @pytest.mark.parametrize(("ours", "theirs"), PAIRS)
@@ -33,7 +28,7 @@ def test_certain_and_constant_risks(ours, theirs, risk):
 def test_ranking_needs_both_classes(y):
     risk = [0.1, 0.2][: len(y)]
 
-    assert np.isnan([auroc(y, risk), auprc(y, risk)]).all()
+    assert np.isnan(auroc(y, risk))
 
 
 @pytest.mark.parametrize(
@@ -49,7 +44,7 @@ def test_ranking_needs_both_classes(y):
 )
 def test_bad_columns_are_refused(y, risk, cause):
     with pytest.raises(InputError, match=cause):
-        brier(y, risk)
+        log_loss(y, risk)
 
 
 def test_evaluation_does_not_import_scikit_learn():

@@ -1,8 +1,8 @@
 import pytest
 
 from wardrisk.features.groups import describe
+from wardrisk.vocabulary.cms_files import published_file
 from wardrisk.vocabulary.diagnoses import category
-from wardrisk.vocabulary.published import published_file
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,11 @@ from sklearn.metrics import roc_curve as exact_roc
 
 from wardrisk.report.blocks import Table
 from wardrisk.report.effects import Effect
-from wardrisk.report.groups import groups_of
 from wardrisk.report.network_drawings import PAGE_HEIGHT, PAGE_WIDTH, Arc, Structure, blanket, whole_network
 from wardrisk.report.sections.roc import roc_curve
 from wardrisk.report.sections.table_one import category_rows
 from wardrisk.report.sections.timing import binned
+from wardrisk.report.stay_groups import groups_of
 from wardrisk.training.validation import Validation
 
 

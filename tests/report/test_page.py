@@ -3,10 +3,10 @@ from xml.etree import ElementTree
 import matplotlib as mpl
 import pytest
 
-from wardrisk.report.blocks import Banner, Bullets, Fold, Heading, Section, Table, Tiles
+from wardrisk.report.blocks import Banner, Bullets, Collapsible, Heading, Section, Table, Tiles
 from wardrisk.report.charts import chart
 from wardrisk.report.diagrams import diagram, label, new_graph
-from wardrisk.report.exports import inert
+from wardrisk.report.exports import escape_formula
 from wardrisk.report.page import render_page, write_page
 
 NAMES = [
@@ -36,7 +36,7 @@ def test_a_name_stays_text_in_a_chart_and_a_diagram(name):
 def test_a_name_stays_text_in_every_block():
     tag = "<i onclick=x>"
     table = Table("t", tag, [tag, tag], [[tag], [tag, f"{tag} ({tag})"]], tag)
-    blocks = [tag, Heading(tag), Bullets([tag]), Tiles([(tag, tag)]), Fold(tag, [table])]
+    blocks = [tag, Heading(tag), Bullets([tag]), Tiles([(tag, tag)]), Collapsible(tag, [table])]
 
     html = render_page(tag, tag, [Section("s", tag, blocks)], [Banner(tag, tag)])
 
@@ -46,7 +46,7 @@ def test_a_name_stays_text_in_every_block():
 
 @pytest.mark.parametrize("cell", ["=1+1", "+cmd", "-2+3", "@SUM(A1)", "\t=1", " =1"])
 def test_a_spreadsheet_does_not_run_a_cell(cell):
-    assert inert(cell) == f"'{cell}"
+    assert escape_formula(cell) == f"'{cell}"
 
 
 def test_a_chart_does_not_depend_on_the_users_matplotlib_settings():

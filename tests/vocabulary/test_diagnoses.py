@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from wardrisk.vocabulary.published import published_file
+from wardrisk.vocabulary.cms_files import published_file
 from wardrisk.vocabulary.vocabulary import are_listed
 
 ICD9_DIAGNOSES = "ICD_9_CM_v32_master_descriptions/CMS32_DESC_LONG_DX.txt"

@@ -3,6 +3,8 @@ import random
 import pandas as pd
 import pytest
 
+from tests.vocabulary.matching import match_drugs
+
 
 @pytest.mark.parametrize(
     ("name", "ingredients"),
@@ -45,11 +47,11 @@ import pytest
     ],
 )
 def test_a_name_gives_its_ingredients_and_no_others(vocabulary, name, ingredients):
-    assert ", ".join(vocabulary.match_drugs([name])["ingredient"]) == ingredients
+    assert ", ".join(match_drugs(vocabulary, [name])["ingredient"]) == ingredients
 
 
 def test_the_categories_are_the_papers(vocabulary):
-    matched = vocabulary.match_drugs(["Meperidine", "Nalbuphine", "Dopamine", "Epinephrine", "KCl", "D5W", "placebo"])
+    matched = match_drugs(vocabulary, ["Meperidine", "Nalbuphine", "Dopamine", "Epinephrine", "KCl", "D5W", "placebo"])
 
     assert dict(zip(matched["name"], matched["category"], strict=True)) == {
         **dict.fromkeys(["Meperidine", "Nalbuphine"], "analgesia"),
@@ -61,7 +63,7 @@ def test_the_categories_are_the_papers(vocabulary):
 
 
 def test_no_match_is_an_empty_table_of_text(vocabulary):
-    matched = vocabulary.match_drugs(["", "?", None])
+    matched = match_drugs(vocabulary, ["", "?", None])
 
     assert matched.empty
     assert matched.dtypes.to_dict() == dict.fromkeys(["name", "ingredient", "category"], "str")
@@ -76,7 +78,7 @@ def test_every_listed_name_matches_whatever_its_case_and_strength(vocabulary):
         for name, ingredients in expected.items()
     }
 
-    assert vocabulary.match_drugs(written).groupby("name")["ingredient"].agg(set).to_dict() == written
+    assert match_drugs(vocabulary, written).groupby("name")["ingredient"].agg(set).to_dict() == written
 
 
 def test_no_listed_drug_counts_when_it_is_a_cream_an_eye_drop_or_a_flush(vocabulary):
@@ -84,7 +86,7 @@ def test_no_listed_drug_counts_when_it_is_a_cream_an_eye_drop_or_a_flush(vocabul
     names = [f"{ingredient} {form}" for ingredient in listed for form in ("1% cream", "eye drops", "flush")]
 
     assert listed <= set(vocabulary.drugs["ingredient"])
-    assert listed.isdisjoint(vocabulary.match_drugs(names)["ingredient"])
+    assert listed.isdisjoint(match_drugs(vocabulary, names)["ingredient"])
 
 
 @pytest.mark.parametrize(
@@ -101,14 +103,14 @@ def test_no_listed_drug_counts_when_it_is_a_cream_an_eye_drop_or_a_flush(vocabul
     ],
 )
 def test_a_drug_is_on_its_curated_lists(vocabulary, name, lists):
-    assert set(vocabulary.match_drugs([name]).merge(vocabulary.drug_lists)["list"]) == lists
+    assert set(match_drugs(vocabulary, [name]).merge(vocabulary.drug_lists)["list"]) == lists
 
 
 @pytest.mark.parametrize("file", ["mimic-iv-demo/hosp/prescriptions.csv.gz", "mimic-iii-demo/PRESCRIPTIONS.csv.gz"])
 def test_the_table_covers_the_mimic_demos(vocabulary, test_data, file):
     rows = pd.read_csv(test_data / file, dtype="str").rename(columns=str.lower)
 
-    covered = rows["drug"].isin(vocabulary.match_drugs(rows["drug"])["name"])
+    covered = rows["drug"].isin(match_drugs(vocabulary, rows["drug"])["name"])
 
     assert covered.mean() >= 0.95
     assert covered[rows["drug_type"] == "MAIN"].mean() >= 0.95

@@ -4,6 +4,7 @@ from dataclasses import fields
 import pandas as pd
 import pytest
 
+from tests.vocabulary.matching import match_drugs
 from wardrisk.errors import InputError
 from wardrisk.vocabulary.loading import KEYS
 from wardrisk.vocabulary.shipped import SHIPPED
@@ -49,7 +50,7 @@ def test_a_sites_rows_extend_and_replace_the_shipped_ones_and_are_saved(tmp_path
     ).save(tmp_path / "saved")
     own = Vocabulary.read(tmp_path / "saved")
 
-    assert own.match_drugs(["aspirin", "enalaprilat", "tylenol", "voquezna", "ванкомицин"]).to_numpy().tolist() == [
+    assert match_drugs(own, ["aspirin", "enalaprilat", "tylenol", "voquezna", "ванкомицин"]).to_numpy().tolist() == [
         ["aspirin", "aspirin", "analgesia"],
         ["enalaprilat", "enalaprilat", "vasodilator"],
         ["tylenol", "codeine", "analgesia"],
@@ -78,26 +79,26 @@ def test_a_workbook_or_parquet_file_serves_too(tmp_path, ending, write):
     rows = pd.DataFrame({"name": ["Vanco-X"], "ingredient": ["fidaxomicin"]})
     getattr(rows, write)(tmp_path / f"Drug Names.{ending}", index=False)
 
-    assert Vocabulary.load(tmp_path).match_drugs(["vanco x"])["ingredient"].tolist() == ["fidaxomicin"]
+    assert match_drugs(Vocabulary.load(tmp_path), ["vanco x"])["ingredient"].tolist() == ["fidaxomicin"]
 
 
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("drug", "ingredient,category\n", "no vocabulary file"),
+        ("drug", "ingredient,category\n", "not a vocabulary file"),
         ("drugs", "", r"has no header.*category\.$"),
         ("drugs", "ingredient,class\nx,y\n", "no column category"),
         ("drugs", "ingredient,category\nx,\n", "row 2: category is empty"),
         ("drugs", "ingredient,category\nx,y,z\n", "row 2: 3 values"),
         ("drugs", "ingredient,category\nx,y\n\nX,z\n", "row 4: an earlier row"),
         ("drugs", "ingredient,category\né,y\n".encode("cp1252"), r"Save it as UTF-8\.$"),
-        ("drug_names", "name,ingredient\nx,vancomicin\n", "row 2: 'vancomicin' is no known ingredient"),
+        ("drug_names", "name,ingredient\nx,vancomicin\n", "row 2: 'vancomicin' is not a known ingredient"),
         ("drug_lists", "list,ingredient\nppis,omeprazole\n", "no list 'ppis'"),
         ("drug_lists", "list,ingredient,action\nppi,aspirin,remove\n", "not a row of the shipped list ppi"),
         ("drug_lists", "list,ingredient,action\nppi,omeprazole,drop\n", "must be add or remove"),
         ("drug_lists", "list,ingredient,action\nppi,omeprazole,\nppi,omeprazole,remove\n", "row 3: an earlier row"),
         ("code_lists", "list,system,code\nhist_cdi,icd9,8.45\n", "leading zeros"),
-        ("code_lists", "list,system,code\ndiabetes,icd10,E10-E14\n", "begins no icd10 code"),
+        ("code_lists", "list,system,code\ndiabetes,icd10,E10-E14\n", "is not a valid icd10 code"),
         ("icd10_to_icd9", "icd10,icd9\n4019,I10\n", "not an ICD-10 and an ICD-9"),
     ],
 )

@@ -1,1 +1,1 @@
-"""One thin module a command, each with `main(arguments)`."""
+"""One thin module for each command, each with `main(arguments)`."""

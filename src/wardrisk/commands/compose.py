@@ -79,7 +79,7 @@ def compose_values(name: str, overrides: Overrides, conf: Path = CONF) -> dict[s
 
 
 def typed_settings(values: dict[str, Any], conf: Path = CONF) -> Settings:
-    """Check composed values, and refuse a study whose models, outcome or features cannot be."""
+    """Check composed values, and refuse a study whose models, outcome or features are invalid."""
     settings = validated(Settings, values | {"source": _typed_source(values.get("source", {}))})
     for model in settings.study.models:
         if model not in settings.models:
@@ -179,5 +179,5 @@ def _explained(error: BaseException, primary: str | None, groups: list[str]) -> 
     lines = [line.strip() for line in str(cause).splitlines() if not re.match(r"\s*(object|reference)_type", line)]
     where = f"{str(error).splitlines()[0]}: " if cause is not error else ""
     return InputError(
-        f"{where}{'; '.join(lines[:4]).replace('full_key:', 'at')}. Correct it, in conf/ or on the command."
+        f"{where}{'; '.join(lines[:4]).replace('full_key:', 'at')}. Correct it in conf/ or in the command."
     )

@@ -75,8 +75,9 @@ def composed_job(name: str, overrides: Overrides, conf: Path = CONF) -> Job:
 def in_force(given: Overrides, reset: bool = False) -> tuple[str, Overrides]:
     """Return the study's name, and its saved overrides with the given ones on top.
 
-    A new variant begins with its parent's overrides, and then answers to its own name, as in `study=cdiff_72h`.
-    Another source drops the old one's settings. `~key` forgets a saved override, or else deletes the key, as in Hydra.
+    A new `study.name` starts with the overrides of the study that it varies. Later commands name it directly, as in
+    `study=cdiff_72h`. Naming another source drops the old source's settings. `~key` forgets a saved override or, if
+    there is none, deletes the key as in Hydra.
     """
     name, studies = study_name(given), saved_studies()
     parent = given.get("study", name if name in studies else DEFAULT_STUDY)

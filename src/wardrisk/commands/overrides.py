@@ -21,7 +21,7 @@ VERBATIM = re.compile(
     r"source\.(path|start|until|outbreak_from|timezone|columns\.[^.]+\.[^.]+)|vocabulary|scheduler"
     r"|study\.(name|title|caveat|start|split\.cut)"
 )
-# Of those, these never hold a comma, so one means a sweep. The others are swept with choice().
+# These verbatim values never hold a comma, so a comma in one asks for a sweep. The others are swept with choice().
 WITHOUT_COMMAS = re.compile(r"source\.(start|until|outbreak_from)|study\.(name|start|split\.cut)")
 
 

@@ -46,7 +46,7 @@ def show_results(studies: list[Outputs]) -> None:
             table.add_row(outputs.study, name, f"{found['auroc']:.3f}{interval}", *rates, f"{found['cv_log_loss']:.4f}")
         for name in read_typed(outputs.settings, Settings).study.models:
             if name not in metrics:
-                console.print(f"Left out the model {name}: no training row has its features.", style="yellow")
+                console.print(f"Left out the model {name}: too few patients have its features.", style="yellow")
     console.print(table)
 
 

@@ -18,7 +18,7 @@ Overrides, in Hydra's grammar. They are saved in params.yaml, and later commands
   KEY=VALUE              Set a value, as in study.predict_at=72h or study.models=[curated,emr]
   ~KEY                   Forget a saved override, or else delete the key
   model@models.NAME=FILE Load a file of conf/model/ under another name
-  reset=true             Forget all that the study has saved
+  reset=true             Forget all of the study's saved overrides
   --multirun             Run every combination of values such as seed=1,2 or range(3) or choice(1,2)
   --cfg job              Print the settings, and run nothing"""
 

@@ -1,4 +1,4 @@
-"""`serve`: serve the champion through MLflow's own server, on loopback."""
+"""`serve`: serve the champion through MLflow's own server, to this machine only."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""`ui`: start the MLflow UI on loopback."""
+"""`ui`: start the MLflow UI, for this machine only."""
 
 import os
 from dataclasses import dataclass

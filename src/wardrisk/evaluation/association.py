@@ -1,4 +1,7 @@
-"""Tests of whether a variable differs between cases and non-cases."""
+"""Tests of whether a variable differs between cases and non-cases.
+
+They do without `scipy.stats`, which is slow to import and tests only one table at a time. The tests compare the two.
+"""
 
 from typing import NamedTuple
 
@@ -86,7 +89,7 @@ def _fisher(both: np.ndarray, ones: np.ndarray, cases: int, rows: int) -> np.nda
     tables = np.minimum(ones, cases) - fewest + 1
     starts = tables.cumsum() - tables
     chances = log_chance(np.arange(tables.sum()) + (fewest - starts).repeat(tables), ones.repeat(tables))
-    # The slack keeps rounding from parting tables that are equally likely.
+    # Without the small allowance, rounding could count only one of two tables that are equally likely.
     extreme = chances <= log_chance(both, ones).repeat(tables) + 1e-7
     chances = np.exp(chances)
     return np.add.reduceat(chances * extreme, starts) / np.add.reduceat(chances, starts)

@@ -180,7 +180,10 @@ class Resampled:
         return spacing, knots * spacing, sums.reshape(2, len(knots), -1)
 
     def _calibration_lines(self, free_slope: bool) -> np.ndarray:
-        """Fit each resample's calibration line on the knots. The sample's own, and any steep one, use the rows."""
+        """Fit each resample's calibration line on the knots of `_on_knots`, which is fast and nearly exact.
+
+        The line of the sample itself, and any line too steep for the knots, is fitted exactly on the rows.
+        """
         lines = np.full((2, self.bootstrap.counts.shape[1]), np.nan)
         if self.y.all() or not self.y.any():
             return lines

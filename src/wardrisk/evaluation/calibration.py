@@ -25,7 +25,7 @@ def calibration_intercept(y: ArrayLike, risk: ArrayLike) -> float:
 
 
 def deciles(risk: np.ndarray) -> np.ndarray:
-    """Number each row's group from 0, by the tenth that holds the middle of its ties."""
+    """Number each row's decile of risk from 0. Equal risks stay together, in the decile that holds their middle."""
     _, level, ties = np.unique(risk, return_inverse=True, return_counts=True)
     tenth = 5 * (2 * ties.cumsum() - ties) // max(len(risk), 1)
     return np.unique(tenth, return_inverse=True)[1][level]

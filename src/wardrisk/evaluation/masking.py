@@ -90,12 +90,12 @@ def share(part: float, whole: float, digits: int = 1) -> str:
     return f"{rate(part, whole):.{digits}%}" if whole else "–"
 
 
-def runs(counts: ArrayLike) -> list[slice]:
+def joined_bins(counts: ArrayLike) -> list[slice]:
     """Join neighbouring bins until no column's sum is hidden, so that a chart of thin bins has something to show.
 
-    There are no runs if a column's total is itself hidden.
+    Each slice is one joined bin. There are none if a column's total is itself hidden.
 
-    >>> runs([4, 9, 30, 14, 2])
+    >>> joined_bins([4, 9, 30, 14, 2])
     [slice(0, 2, None), slice(2, 3, None), slice(3, 5, None)]
     """
     if not np.size(counts):

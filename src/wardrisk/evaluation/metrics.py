@@ -15,20 +15,15 @@ def auroc(y: ArrayLike, risk: ArrayLike) -> float:
     >>> auroc([0, 0, 1, 1], [0.1, 0.4, 0.4, 0.8])
     0.875
     """
-    return _areas(y, risk)[0].item()
-
-
-def auprc(y: ArrayLike, risk: ArrayLike) -> float:
-    """Average precision: the mean, over cases, of the PPV of alerting at that case's risk."""
-    return _areas(y, risk)[1].item()
-
-
-def brier(y: ArrayLike, risk: ArrayLike) -> float:
-    return _mean(squared_errors(y, risk))
+    y = as_flags(y)
+    risk = as_scores(risk, len(y))
+    order = np.argsort(-risk)
+    return areas(np.ones((len(y), 1), np.uint8), order, y[order], risk[order])[0].item()
 
 
 def log_loss(y: ArrayLike, risk: ArrayLike) -> float:
-    return _mean(log_losses(y, risk))
+    losses = np.sort(log_losses(y, risk))  # so that the sum does not depend on the order of the rows
+    return float(ratio(losses.sum(), len(losses)))
 
 
 def squared_errors(y: ArrayLike, risk: ArrayLike) -> np.ndarray:
@@ -40,14 +35,3 @@ def log_losses(y: ArrayLike, risk: ArrayLike) -> np.ndarray:
     y = as_flags(y)
     risk = as_probabilities(risk, len(y))
     return -np.log(np.where(y, risk, 1 - risk).clip(EPSILON, 1 - EPSILON))
-
-
-def _mean(losses: np.ndarray) -> float:
-    return float(ratio(np.sort(losses).sum(), len(losses)))
-
-
-def _areas(y: ArrayLike, risk: ArrayLike) -> tuple[np.ndarray, ...]:
-    y = as_flags(y)
-    risk = as_scores(risk, len(y))
-    order = np.argsort(-risk)
-    return areas(np.ones((len(y), 1), np.uint8), order, y[order], risk[order])

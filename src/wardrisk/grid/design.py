@@ -37,7 +37,7 @@ BRADEN_RULE, BRADEN_SCALE, LOGISTIC = "braden_at_13", "braden_total", "logistic_
 
 @dataclass(frozen=True)
 class Entry:
-    """One model, fitted and judged on every split."""
+    """One of the models that the grid compares. It is fitted and judged on every split."""
 
     name: str
     title: str

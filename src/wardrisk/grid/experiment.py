@@ -80,7 +80,7 @@ def _run_missing_splits(rows: Rows, planned: GridDesign, settings: Settings, che
 
 
 def _is_readable(checkpoint: Path) -> bool:
-    """A power cut can leave a file with its name but not its content."""
+    """Whether a split's saved result can be read. A power cut can leave a file with its name but not its content."""
     try:
         np.load(checkpoint)
     except (OSError, EOFError, ValueError):

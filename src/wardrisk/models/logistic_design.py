@@ -45,7 +45,7 @@ def _sweep(
 
 
 class Design:
-    """A matrix with an implied last column of ones. Columns are moved by `centre`, which only the intercept feels."""
+    """A matrix with an implied last column of ones. Subtracting `centre` from its rows changes only the intercept."""
 
     def __init__(self, X: np.ndarray | sparse.csr_array) -> None:
         self.height, self.width = X.shape

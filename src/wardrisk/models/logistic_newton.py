@@ -68,7 +68,7 @@ class Moments:
 
 
 class Preconditioner:
-    """The inverse Hessian, as far as the moments tell it. They change slowly; the total curvature grows with C."""
+    """An approximate inverse Hessian, from the moments, which change slowly, and the current total curvature."""
 
     def __init__(self, moments: Moments, total: float) -> None:
         self.means, self.total = moments.means, total
@@ -79,11 +79,14 @@ class Preconditioner:
             self.divide = partial(np.multiply, 1 / (hessian + 1))
 
     def __call__(self, gradient: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the preconditioned gradient, and what is left: |g|^2 at the best intercept, and about |w - w*|^2."""
+        """Return the preconditioned gradient, and two measures of how far the optimum w* still is.
+
+        They are |g|^2 at the best intercept, and an estimate of |w - w*|^2.
+        """
         centred = gradient[:-1] - self.means * gradient[-1]
         step = self.divide(centred)
         shift = gradient[-1] / self.total
-        # The means may be stale, which matters only while the intercept is off: so that counts for far more.
+        # The means may be out of date. That matters only while the intercept is wrong, so its error is weighted up.
         left = np.array([centred @ centred + 30 * shift * gradient[-1], step @ step])
         return np.append(step, shift - self.means @ step), left
 
@@ -108,7 +111,8 @@ class Solver:
             coefs = point.parameters[:-1]
             gradient = self.design.column_sums(slopes)
             gradient[:-1] += coefs
-            # The whole covariance pays once conjugate gradients have cost as much; the first, which gains most, sooner.
+            # Build the whole covariance once conjugate gradients have cost as much as building it would.
+            # The first one helps most, so it is built at a third of that cost.
             if self.products > self.design.gram_cost / (1 if self.whole else 3):
                 self.whole, self.products, precondition = Moments(self.design, curvature, whole=True), 0, None
             if precondition is None:
@@ -146,7 +150,7 @@ class Solver:
     def _newton_step(
         self, gradient: np.ndarray, curvature: np.ndarray, precondition: Preconditioner, enough: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the step and its margins by conjugate gradients. scipy's would drop the margins."""
+        """Return the step and its margins by conjugate gradients. scipy's `cg` would not keep the margins."""
         step, change = np.zeros_like(gradient), np.zeros_like(curvature)
         residual = -gradient
         direction, _ = precondition(residual)

@@ -118,7 +118,10 @@ def shapley_values(trees: Trees, rows: np.ndarray, baseline: np.ndarray) -> np.n
 
 @numba.njit(inline="always")
 def _share_out(value: float, columns: np.ndarray, from_row: np.ndarray, n_choices: int, parts: np.ndarray) -> None:
-    """A leaf is reached when some columns have the row's values, and all the others still have the baseline's."""
+    """Add one leaf's value to the Shapley values of the columns on the way to it.
+
+    The leaf is reached when the columns marked `from_row` have the row's values, and the others the baseline's.
+    """
     n_from_row, arrangements = 0, 1.0
     for choice in range(n_choices):
         n_from_row += from_row[choice]

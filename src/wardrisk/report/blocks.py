@@ -83,14 +83,16 @@ class Chooser:
 
 
 @dataclass(frozen=True)
-class Fold:
+class Collapsible:
     """Blocks that stay closed until the reader opens them."""
 
     title: str
     blocks: Sequence["Block"]
 
 
-Block = str | Heading | Bullets | Banner | Command | Tiles | Table | Figure | Chooser | Fold  # text is a paragraph
+Block = (
+    str | Heading | Bullets | Banner | Command | Tiles | Table | Figure | Chooser | Collapsible
+)  # text is a paragraph
 
 
 @dataclass(frozen=True)
@@ -102,4 +104,4 @@ class Section:
 
 def unfolded(blocks: Iterable[Block]) -> Iterator[Block]:
     for block in blocks:
-        yield from unfolded(block.blocks) if isinstance(block, Fold) else [block]
+        yield from unfolded(block.blocks) if isinstance(block, Collapsible) else [block]

@@ -69,7 +69,7 @@ def _own_font() -> Iterator[None]:
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """The fontconfig in pygraphviz's wheel warns, from C, about a newer system's files. Failures still raise."""
+    """Hide the warnings that pygraphviz's own fontconfig prints about a newer system's files. Failures still raise."""
     terminal = os.dup(2)
     try:
         with Path(os.devnull).open("wb") as nowhere:

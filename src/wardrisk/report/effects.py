@@ -38,6 +38,8 @@ class Effect(NamedTuple):
 
 @dataclass(frozen=True)
 class Sample:
+    """The features of a few thousand of a study's rows, on which effects are measured."""
+
     features: FeatureMatrix
     patients: np.ndarray  # a number for each row's patient
 
@@ -86,7 +88,10 @@ class Sample:
 
 
 class Effects:
-    """A topic is one measurement or one drug, with all the variables that summarise it."""
+    """How far each topic moves a model's risks.
+
+    A topic is one measurement or one drug, with all the variables that summarise it.
+    """
 
     def __init__(self, model: RiskModel, sample: Sample, never_named: list[str]) -> None:
         self.model, self.sample, self.typical_log_odds = model, sample, model.typical_log_odds

@@ -1,4 +1,4 @@
-"""A page's charts as SVG files and its tables as CSV files, each of which says what it is when it travels alone."""
+"""A page's charts as SVG files and its tables as CSV files, each with its title and any warning marks."""
 
 import csv
 import re
@@ -27,13 +27,13 @@ def export_blocks(folder: Path, blocks: Iterable[Block], page_title: str, marks:
 
 def write_csv(path: Path, rows: Iterable[Sequence[str]]) -> None:
     with path.open("w", encoding="utf-8-sig", newline="") as file:  # the byte order mark tells Excel that this is UTF-8
-        csv.writer(file).writerows([inert(cell) for cell in row] for row in rows)
+        csv.writer(file).writerows([escape_formula(cell) for cell in row] for row in rows)
 
 
-def inert(cell: str) -> str:
+def escape_formula(cell: str) -> str:
     """Keep a spreadsheet from running a cell as a formula.
 
-    >>> inert("=1+1"), inert("-0.25"), inert("-2+3")
+    >>> escape_formula("=1+1"), escape_formula("-0.25"), escape_formula("-2+3")
     ("'=1+1", '-0.25', "'-2+3")
     """
     is_formula = cell.lstrip().startswith(("=", "+", "-", "@")) and not _NEGATIVE_NUMBER.fullmatch(cell)

@@ -24,11 +24,11 @@ def decimal(value: float, digits: int = 3) -> str:
     return f"{value:z,.{digits}f}".replace("-", "−") if isfinite(value) else UNDEFINED
 
 
-def coarse(value: float) -> str:
+def two_decimals(value: float) -> str:
     return decimal(value, 2)
 
 
-def fine(value: float) -> str:
+def four_decimals(value: float) -> str:
     return decimal(value, 4)
 
 
@@ -73,7 +73,7 @@ def span(first: int, last: int) -> str:
 
 
 def plural(number: int, noun: str) -> str:
-    """Count things other than patients, which need no rounding."""
+    """Write a number with its noun. It is not rounded, so use `masking.count` for patients and stays."""
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 

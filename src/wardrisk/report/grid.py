@@ -13,13 +13,13 @@ from wardrisk.grid.design import BRADEN_RULE, FACTORS, GROUPS, LOGISTIC, WORDS, 
 from wardrisk.grid.saved import MEASURES, THRESHOLD, GridResults, grid_folder, network_file, read_results
 from wardrisk.models.network.network import Network
 from wardrisk.outputs import Outputs
-from wardrisk.report.blocks import Banner, Block, Figure, Fold, Section, Table
+from wardrisk.report.blocks import Banner, Block, Collapsible, Figure, Section, Table
 from wardrisk.report.charts import COLOURS, GREY, INK, chart
 from wardrisk.report.formats import UNDEFINED, decimal, listed, sentence_case
 from wardrisk.report.network_drawings import Arc, Structure, whole_network
 from wardrisk.settings.settings import Settings
 
-# Every such figure that the text of Kaewprag et al. 2017 gives.
+# These are all the figures that the text of Kaewprag et al. 2017 gives for the feature sets and the baselines.
 PUBLISHED_AUC = {"M": 0.619, "D": 0.810, "BD": 0.827, "BMD": 0.819}
 PUBLISHED = {
     BRADEN_RULE: {"auroc": 0.647, "sensitivity": 0.670, "specificity": 0.623},
@@ -57,7 +57,7 @@ def _blocks(results: GridResults, best_network: list[Block]) -> list[Block]:
         _box_plots(results),
         _factor_effects(results),
         *([_sample_sizes(results)] if design.with_role("ess") else []),
-        Fold("Every configuration", [_every_configuration(results)]),
+        Collapsible("Every configuration", [_every_configuration(results)]),
     ]
 
 
@@ -78,7 +78,7 @@ def _best_by_feature_set(results: GridResults) -> Table:
     note = (
         "As in the paper, each column is the best of 16 configurations by the same validation AUC that it shows, "
         f"which is optimistic. Sensitivity, specificity, PPV and NPV are at a risk of {THRESHOLD}. A star marks a "
-        "mean over only the splits that define it, as PPV needs an alert."
+        "mean that leaves out some splits, in which the measure is undefined, as PPV is when nobody is alerted."
     )
     title = "Networks by feature set (the paper's Table 2)"
     return Table("grid-feature-sets", title, ["", *design.feature_sets], rows, note)
@@ -93,7 +93,7 @@ def _best_network(results: GridResults, outputs: Outputs, settings: Settings) ->
     note = f"It was learned on feature set {entry.features} ({entry.title}), in the split with the median AUC."
     title = "The network with the best AUC (the paper's Figure 2)"
     figure, *key = whole_network("grid-best-network", title, note, structure)
-    return [figure, Fold("Key to the network", key)] if key else [figure]
+    return [figure, Collapsible("Key to the network", key)] if key else [figure]
 
 
 def _compared(results: GridResults) -> dict[str, Entry]:

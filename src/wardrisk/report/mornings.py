@@ -49,7 +49,7 @@ class Mornings:
         return significant(mean, 1) if mean < 0.1 else decimal(mean, 1)
 
     def new_a_day(self, flagged: np.ndarray) -> str:
-        """An alert is new if the patient was not alerted on the list before."""
+        """Return the new alerts on an average morning. An alert is new if the previous list did not have it."""
         before = np.roll(flagged, 1)
         before[self.validation.first_rows] = False
         return self.a_day(flagged & ~before)

@@ -95,14 +95,8 @@ def blanket(name: str, network: Structure, found: Mapping[str, Effect]) -> Figur
 
 def _labelled(network: Structure) -> AGraph:
     in_columns = {"rankdir": "LR", "nodesep": 0.08, "ranksep": 0.35}  # for the program dot
-    by_forces = {
-        "overlap": "vpsc",
-        "sep": "+12",
-        "esep": "+3",
-        "start": 1,
-        "mode": "sgd",
-        "packmode": "graph",
-    }  # for neato
+    # These are for the program neato.
+    by_forces = {"overlap": "vpsc", "sep": "+12", "esep": "+3", "start": 1, "mode": "sgd", "packmode": "graph"}
     graph = new_graph(splines="true", **in_columns, **by_forces)
     graph.edge_attr.update(len=1.8)
     graph.node_attr.update(fontsize=9.5, margin="0.07,0.03")

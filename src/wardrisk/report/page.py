@@ -24,7 +24,7 @@ TEMPLATES.filters["kind"] = lambda block: type(block).__name__
 def render_page(
     title: str, subtitle: str, sections: Sequence[Section], banners: Sequence[Banner] = (), files: str = ""
 ) -> str:
-    """`files` names the folder, beside the page, that holds its charts and tables as files."""
+    """Return the page as HTML. `files` names the folder beside it that holds its charts and tables as files."""
     shown = [section for section in sections if section.blocks]
     has_chooser = any(isinstance(block, Chooser) for section in shown for block in unfolded(section.blocks))
     script = TEMPLATES.get_template("chooser.js").render() if has_chooser else ""
@@ -35,8 +35,13 @@ def render_page(
         banners=banners,
         files=files,
         script=script,
-        script_hash=b64encode(sha256(script.encode()).digest()).decode(),  # the browser will run this script alone
+        script_hash=script_hash(script),
     )
+
+
+def script_hash(script: str) -> str:
+    """Return the hash by which a page's security policy allows this script and no other."""
+    return b64encode(sha256(script.encode()).digest()).decode()
 
 
 def write_page(

@@ -88,6 +88,7 @@ class StudyResults:
 
     @property
     def in_time_means(self) -> str:
+        """The sentence that explains what "caught in time" means in this study."""
         when = f"in the {self.study.horizon_in_words}" if self.study.horizon else "at any time"
         return f"A case is caught if it was alerted in time, that is, {when} before its {self.event}."
 

@@ -9,7 +9,7 @@ PASSWORD_VARIABLE = "WARDRISK_DATABASE_PASSWORD"
 
 _SCHEME = r"[A-Za-z][\w+:]*://"
 # People leave an @, a / or a ? in a password unescaped, so it runs to the last @ before any "/database?option=".
-# A port before a query is no password.
+# In "host:5432/database?option=a@b", the port is not a password.
 _PASSWORD = re.compile(rf"({_SCHEME}[^:/?]*):(?!\d+/[^@]*\?)((?:(?!/[^/@]*\?\w+=).)*|.*)@", re.DOTALL)
 # Other programs' connection strings give it as a keyword: "host=ehr password=x" or "sqlserver://ehr;PWD=x".
 _KEYWORD = re.compile(r"([\s;]|^)(password|pwd) *=", re.IGNORECASE)
@@ -21,7 +21,7 @@ class Secrets(NamedTuple):
     options: dict[str, str]
 
 
-_typed: dict[str, Secrets] = {}  # by the URL without them; they last as long as this process
+_typed: dict[str, Secrets] = {}  # the secrets typed on the command line, by URL; kept only in this process
 
 
 def is_database_url(path: str) -> bool:
@@ -68,5 +68,5 @@ def secrets_of(url: str) -> Secrets:
 
 
 def _is_secret(name: str, value: str) -> bool:
-    """An ODBC connection string is one option that holds many."""
+    """Whether a URL's option is a secret, or holds one, as an ODBC connection string can."""
     return any(_SECRET_OPTION.search(key) for key in [name, *re.findall(r"(\w+) *=", value)])

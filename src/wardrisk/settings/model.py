@@ -7,7 +7,7 @@ from pydantic import Field, GetPydanticSchema
 
 from wardrisk.errors import InputError
 
-VARIABLES = "variables"  # the one tuned parameter that belongs to the recipe and not to its estimator
+VARIABLES = "variables"  # the only tuned parameter that belongs to the recipe and not to its estimator
 EVERY_ROW, FIRST_ROWS = "every row", "first rows"
 ENCODINGS = ("indicators", "dense", "curves", "numbers", "states", "states_with_unmeasured")
 

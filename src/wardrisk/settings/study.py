@@ -41,12 +41,12 @@ class Outcome:
     title: str | None = None  # what a nurse calls it, such as "C. difficile infection"
     codes: dict[str, list[Any]] = field(default_factory=dict)  # coding system -> code prefixes
     organism: list[str] = field(default_factory=list)  # how laboratories spell it
-    screens: list[str] = field(default_factory=list)  # tests that are no case on their own
+    screens: list[str] = field(default_factory=list)  # tests whose positive does not make a case by itself
     last_test_decides: bool = False  # of several tests of one specimen; otherwise any positive counts
     recurrence: str | None = None  # a positive this long before the index time, in any stay or none, excludes the stay
     stages: list[str] = field(default_factory=list)
     events: list[str] = field(default_factory=list)  # names in the table `events`
-    treatment: str | None = None  # the drug list that shows, given enterally, that clinicians already suspect it
+    treatment: str | None = None  # a drug list; a patient on one of its drugs is already suspected of the outcome
 
     def __post_init__(self) -> None:
         for system, codes in self.codes.items():
@@ -90,13 +90,13 @@ class Study:
     exclude: dict[str, Any] = field(default_factory=dict)  # a name -> its condition, or None to switch it off
     actions: Any = field(default_factory=list)  # what to do for a high-risk patient: a sentence or a list of them
     min_age: float = 18
-    min_stay: str | None = None  # in the anchor's setting: the hospital or the ICU
+    min_stay: str | None = None  # in the ICU if `anchor` is icu, and otherwise in hospital
     first_stay_only: bool = False
     start: str | None = None  # earlier admissions are history only
-    ignore_gaps: list[str] = field(default_factory=list)  # tables, or `outcome`, whose silences the site knows are true
+    ignore_gaps: list[str] = field(default_factory=list)  # tables, or `outcome`, that are not checked for gaps
     retrospective: bool = False
     shuffle_outcomes: bool = False  # the negative control: an honest pipeline then scores at chance
-    caveat: str = ""  # said on every run and report
+    caveat: str = ""  # a warning of your own, which every run and report repeats
     split: SplitSettings = field(default_factory=SplitSettings)
 
     def __post_init__(self) -> None:
@@ -126,7 +126,7 @@ class Study:
 
     @property
     def timing(self) -> tuple:
-        """Two models predict at the same times, and as far ahead, only if this is equal."""
+        """The settings that decide when the study predicts and how far ahead, in a form that can be compared."""
         horizon = self.horizon and duration(self.horizon)
         return self.anchor, duration(self.predict_at), self.daily, self.round_time, horizon
 

@@ -1,4 +1,5 @@
-# What patients have, and what each condition leaves in the record. Model-labelled; not for clinical use.
+# What patients have, and what each condition leaves in the record.
+# Model-labelled: a language model wrote this and no clinician has checked it, so it is not for clinical use.
 #   codes         ICD-9-CM diagnoses, of which one is coded: an entry stands for every code that begins with it, and
 #                 `a-b` for a range. Earlier entries are commoner
 #   procedures    ICD-9-CM procedures, written the same way, and drugs, by class: each with its chance

@@ -16,7 +16,7 @@ Onsets = tuple[Array, Array]  # the stays that have something, and when it began
 COMPLICATION_LASTS = 5 * DAY  # the median
 SEVERITY_PER_COMPLICATION = 0.25
 RECOVERY = -1.0  # the change in severity over a stay that ends with the patient alive
-DECLINE = 2.0  # and over one that ends in death
+DECLINE = 2.0  # the change in severity over a stay that ends in death
 WANDER = 0.3  # the standard deviation of each day's unexplained change in severity
 WANDER_KEPT = 0.8  # the share of those changes that is still felt a day later
 

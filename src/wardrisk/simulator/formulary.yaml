@@ -1,4 +1,5 @@
-# Drugs by class, commonest first, each with a usual dose and route. Model-labelled; not for clinical use.
+# Drugs by class, commonest first, each with a usual dose and route.
+# Model-labelled: a language model wrote this and no clinician has checked it, so it is not for clinical use.
 #   share  the chance that any patient is ordered one, whatever their conditions
 #   days   the median length of a course, which has a row for each day. Without it, the class has a row for each order
 #   cdiff  added to the log hazard from the day after the first dose to the end of the stay

@@ -1,7 +1,7 @@
 """C. difficile: who falls ill, and whom they pass it to.
 
-Infections are a branching (Hawkes) process. Some arise unprompted. Each one adds hazard to the later days of its unit
-and to its patient's later stays, and so may cause more.
+Infections are a branching (Hawkes) process. Some arise "unprompted", without an earlier one. Each adds hazard to
+the later days of its unit and to its patient's later stays, and so may cause more.
 
 A stay's true risk must not reveal its own outcome. Its hazard therefore leaves out every infection that descends from
 the stay itself. Given all the other infections, the stay's own are a Poisson process, so that risk is exact.
@@ -33,7 +33,7 @@ def susceptibility(rng: Random, course: Course) -> Array:
 
 
 def draw_infections(rng: Random, course: Course, susceptible: Array, settings: Simulator) -> Hazard:
-    """When each stay's first positive specimen is collected, and the hazard less what descends from the stay itself."""
+    """Draw when each stay's first positive specimen is collected, and return that with each day's hazard."""
     days = course.days
     rate = DAILY_HAZARD * susceptible * np.where(days.number == 0, BROUGHT_IN, 1) / DAY
     contacts = _Contacts(course, susceptible, settings.days)

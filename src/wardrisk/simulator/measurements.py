@@ -1,4 +1,4 @@
-"""Labs and vital signs: noisy views of how ill a patient is that day, and of what with."""
+"""Labs and vital signs, which reflect with noise how ill a patient is that day and which conditions they have."""
 
 import numpy as np
 import pyarrow as pa
@@ -59,7 +59,7 @@ def chart_measurements(rng: Random, course: Course, table: str) -> pa.Table:
 
 
 def _draw_mornings(rng: Random, course: Course, table: str) -> dict[str, Onsets]:
-    """The morning rounds, everywhere and in the ICU alone. On a ward, blood is drawn more often from the sicker."""
+    """Draw the times of the morning tests, for all units and for the ICU alone. Sicker patients get more labs."""
     days = course.days
     time = at_clock_time(days, rng.integers(4 * HOUR, 6 * HOUR + 30, len(days), np.int32))
     done = (time < days.end) & (time >= course.stays.admit[days.stay] + 6 * HOUR)

@@ -1,4 +1,5 @@
-# name: [low, high, units, decimals, drift, share, repeated, ceiling]. Model-labelled; not for clinical use.
+# name: [low, high, units, decimals, drift, share, repeated, ceiling].
+# Model-labelled: a language model wrote this and no clinician has checked it, so it is not for clinical use.
 #   low, high  the reference range
 #   drift      standard deviations by which illness moves the value
 #   share      the chance that it is measured on admission

@@ -92,7 +92,7 @@ def _draw_histories(rng: Random, patients: np.recarray, end: int) -> np.recarray
 
 
 def _draw_one_stay_each(rng: Random, patients: np.recarray, admit: Array) -> np.recarray:
-    """Without intensive care, `icu_start` and `icu_end` are both the admission."""
+    """Draw a stay for each patient. In one without intensive care, `icu_start` and `icu_end` are the admission."""
     size, reason, frailty = len(patients), patients.reason, patients.frailty
     acuity = 0.25 * frailty + rng.normal(0, 0.9, size)
     icu = chance(rng, size, expit(logit(column(REASONS, "icu"))[reason] + acuity - 0.14))
@@ -135,6 +135,6 @@ def chart_admissions(stays: np.recarray) -> pa.Table:
 
 
 def chart_deaths(stays: np.recarray) -> pa.Table:
-    """A death ends its stay."""
+    """Return the `death` events, each at the end of its stay."""
     stay = np.flatnonzero(stays.dies)
     return rows(stay, time=stays.discharge[stay], name=repeated(DEATH, len(stay)))

@@ -22,7 +22,7 @@ class Hazard:
 
 
 def true_risks(course: Course, infection: Hazard, injury: Hazard, opening_clock: int) -> list[pa.Table]:
-    """Risks at the index times of the shipped studies. `opening_clock` is the hospital's opening, after midnight."""
+    """Return the risks at the shipped studies' index times. `opening_clock` is the time of day of `source.start`."""
     stays, days = course.stays, course.days
     later_day = days.number > 0
     a_day_into_icu = stays.icu_start + DAY

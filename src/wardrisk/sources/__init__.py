@@ -1,1 +1,1 @@
-"""One module a source. Each ends in the same checked tables."""
+"""One module for each source. All of them produce the same cleaned tables."""

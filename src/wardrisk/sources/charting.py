@@ -1,6 +1,7 @@
 """Turns nurses' charting, which has one item in each row, into the tables vitals, braden and wounds.
 
-The item numbers are MIMIC's, from MetaVision and CareVue. The patterns are model-labelled.
+The item numbers are MIMIC's, from MetaVision and CareVue. The patterns are model-labelled: a language model wrote them,
+and no clinician has checked them.
 """
 
 from wardrisk.sources.data_model import first_match

@@ -68,7 +68,7 @@ MEDICATIONS = """
         WHEN drug_type = 'BASE' THEN 'the fluid that carries a drug'
         WHEN stoptime < starttime OR enddate < startdate THEN 'stopped before it was to start' END AS left_out
     FROM src_prescriptions"""
-# In MIMIC-IV some tests for C. difficile and MRSA are among the labs. As labs they would be predictors and no cases.
+# MIMIC-IV has some tests for C. difficile and MRSA among the labs. Left there, they would be predictors and not cases.
 LAB_ITEMS = r"""
     SELECT itemid, label, if(fluid ILIKE 'blood', label, label || ' (' || fluid || ')') AS name,
         regexp_matches(label, '^c\.? ?diff|^mrsa\b', 'i') AS is_microbiology

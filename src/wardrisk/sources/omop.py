@@ -1,4 +1,7 @@
-"""The OMOP Common Data Model, versions 5.3 and 5.4, as one file a table. The lists of concepts are model-labelled."""
+"""The OMOP Common Data Model, versions 5.3 and 5.4, as one file a table.
+
+The lists of concepts are model-labelled: a language model compiled them, and no clinician has checked them.
+"""
 
 from functools import partial
 
@@ -38,7 +41,7 @@ COLUMNS = {
     "value_as_concept_id? value_as_string? observation_source_concept_id? observation_source_value? "
     "value_source_value?",
 }
-# These are not read, and are no parts of the tables whose names they begin with.
+# These are not read. They are listed so that they are not taken for parts of the tables whose names they begin with.
 OTHER_TABLES = ["observation_period", "2b_concept_relationship"]
 OTHER_TABLES += [f"concept_{name}" for name in ("ancestor", "class", "relationship", "synonym", "recommended")]
 
@@ -83,7 +86,7 @@ NOTES = [
 
 
 def _time(column: str) -> str:
-    """The model writes midnight where the time of day is not known."""
+    """SQL for a time as text. OMOP writes midnight for an unknown time of day, so midnight becomes a date alone."""
     midnight = r"'(?i)[ T]00:00(:00[.0]*)? ?(Z|UTC|GMT|[-+]\d\d(:?\d\d)?)?\s*$'"
     return f"regexp_replace(coalesce(nullif({column}_datetime, ''), {column}_date), {midnight}, '')"
 
@@ -126,7 +129,8 @@ LOCATIONS = f"""
         if(visit_type_concept_id = {STILL_A_PATIENT}, NULL, {_time("visit_end")}), true, 'Intensive care', NULL
     FROM (FROM src_visits WHERE visit_concept_id IN ({INTENSIVE_CARE}))
     ANTI JOIN src_visit_detail USING (visit_occurrence_id)"""
-# Without the concept, a code's shape tells the revision, but for E and V: there ICD-9-CM's block of concepts does.
+# Without the concept table, a code's shape tells ICD-9 from ICD-10. Both have codes that begin with E or V, so those
+# count as ICD-9 only if their concept's number lies in ICD-9-CM's block.
 _ICD_BY_SHAPE = r"""CASE WHEN regexp_full_match(written, '\d{3}\.?\d{0,2}') THEN 'icd9'
     WHEN regexp_full_match(written, '(V\d\d|E\d{3})\.?\d{0,2}')
         AND condition_source_concept_id LIKE '448_____' THEN 'icd9'

@@ -90,7 +90,7 @@ class Wordings:
 
 
 def _begins(text: str, beginning: str) -> bool:
-    """A beginning must end where a word does: "stage i" does not begin "stage iv"."""
+    """Whether a text begins with these whole words. "stage i" does not begin "stage iv"."""
     around_the_end = text[len(beginning) - 1 : len(beginning) + 1]
     return text == beginning or (text.startswith(beginning) and not around_the_end.isalnum())
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from wardrisk.evaluation.masking import FEW, is_hidden, rounded, runs
+from wardrisk.evaluation.masking import FEW, is_hidden, joined_bins, rounded
 from wardrisk.features.matrix import FeatureMatrix
 from wardrisk.features.variables import States, quantile_edges
 from wardrisk.training.risk_model import RiskModel
@@ -37,7 +37,7 @@ def reference_of(features: FeatureMatrix, model: RiskModel, names: list[str]) ->
         if not is_hidden(stays) and np.abs(model.risk(_without(features, group)) - risk).sum() > MATTERS * risk.sum()
     }
     deciles = quantile_edges(risk, bins=10)
-    edges = [deciles[run.start - 1] for run in runs(risk_histogram(list(deciles), risk))[1:]]
+    edges = [deciles[run.start - 1] for run in joined_bins(risk_histogram(list(deciles), risk))[1:]]
     return Reference(
         stays=int(rounded(len(risk))),
         levels=[_as_stored(stays) for stays in rounded(rows_by_level(states))],

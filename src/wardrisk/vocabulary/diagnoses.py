@@ -8,7 +8,7 @@ from functools import cache
 import pandas as pd
 from pyarrow import csv
 
-from wardrisk.vocabulary.published import published_file
+from wardrisk.vocabulary.cms_files import published_file
 
 ICD9 = re.compile(r"[0-9]{3,5}|V[0-9]{2,4}|E[0-9]{3,4}")
 ICD10 = re.compile(r"[A-Z][0-9][0-9A-Z]{1,5}")
@@ -37,7 +37,9 @@ def read_gem() -> pd.DataFrame:
 
 
 def published_equivalents(icd10: str) -> set[str]:
-    """Every ICD-9 code that the published mapping offers, or for a newer or shortened code, to all its relatives.
+    """Return every ICD-9 code that the published mapping offers for an ICD-10 code.
+
+    A newer or shortened code gets those that are offered for all the codes that share its longest prefix.
 
     >>> sorted(published_equivalents("J9601")), sorted(published_equivalents("J960"))
     (['51851', '51881'], ['51851', '51881'])
@@ -61,7 +63,7 @@ def _equivalents() -> tuple[list[str], dict[str, set[str]]]:
 def is_listed(code: str, system: str, icd9: str | None, lists: dict[str, tuple[str, ...]]) -> bool:
     """Whether a code is on its own system's list or, if there is none, has an equivalent on ICD-9's.
 
-    Only in ICD does a code's beginning name its family.
+    ICD codes match by prefix. Codes of other systems must match whole.
 
     >>> is_listed("J9601", "icd10", "51851", {"icd9": ("51881",)})
     True
@@ -73,7 +75,7 @@ def is_listed(code: str, system: str, icd9: str | None, lists: dict[str, tuple[s
     if not icd9 or "icd9" not in lists:
         return False
     offered = published_equivalents(code)
-    equivalents = offered if icd9 in offered else {icd9}  # a correction that leaves the mapping replaces all of it
+    equivalents = offered if icd9 in offered else {icd9}  # a corrected mapping replaces the published one
     return any(equivalent.startswith(lists["icd9"]) for equivalent in equivalents)
 
 

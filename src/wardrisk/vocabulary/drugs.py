@@ -10,7 +10,7 @@ from wardrisk.sources.wordings import ENTERAL_ROUTES, LOCAL_ROUTES
 from wardrisk.vocabulary.phrases import Phrases
 from wardrisk.vocabulary.shipped import shipped_rows
 
-# Letters and digits part, so that "B-12" equals "B12" and "vancomycin1g" holds "vancomycin".
+# Letters and digits are separate words, so that "B-12" equals "B12" and "vancomycin1g" holds "vancomycin".
 _WORD = re.compile(r"[^\W\d_]+|\d+|%")
 _CARRIERS = "iv fluid"
 # These also name a salt or the packaging of another drug: "losartan potassium", "insulin vial".
@@ -83,14 +83,14 @@ class DrugMatcher:
         )
         text = words(f"{name} {in_plain_words}")
         is_systemic = (way or read_route(name)) in _SYSTEMIC_ROUTES
-        if is_systemic:  # "oral drops" are no eye drops
+        if is_systemic:  # "oral drops" are not eye drops
             text = [word for word in text if word not in ("drop", "drops", "gtts")]
         ingredients = self._ingredients(text)
         if not ingredients:
             return []
         forms = [form for _, _, form in self.forms.find(text)]
         forms.sort(key=lambda form: (not form[1], form[0]))  # "oral rinse" is a rinse
-        if is_systemic:  # a "gel capsule" is no gel
+        if is_systemic:  # a "gel capsule" is not a gel
             listed_forms = [(form, category) for form, category in forms if form not in _LOCAL_IF_LISTED]
         else:
             listed_forms = [(form, category or _LOCAL_IF_LISTED.get(form, "")) for form, category in forms]
@@ -116,13 +116,13 @@ class DrugMatcher:
             if ingredients[0] not in self.incidental:
                 active += ingredients
             elif all(word.isdigit() or word in ("%", "ml", "l", "iv") for word in text[:start]):
-                leading = ingredients  # only at the head: an unknown drug "in dextrose" must stay unmatched
+                leading = ingredients  # only at the start: an unknown drug "in dextrose" must stay unmatched
         if len(active) > 1 and any(self.category[ingredient] == "local anesthetic" for ingredient in active):
             return [ingredient for ingredient in active if ingredient != "epinephrine"]  # there to keep it local
         return active or leading
 
     def _in_form(self, ingredient: str, forms: list[tuple[str, str]]) -> list[tuple[str, str]]:
-        """A form that acts locally makes another ingredient, which no list of systemic drugs holds."""
+        """Return an ingredient with its category. In a local form it gets another name, which is on no drug list."""
         own = self.category[ingredient]
         for form, category in forms:
             listed = self.names.meanings.get((*words(ingredient), *words(form)))

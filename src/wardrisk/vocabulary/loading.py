@@ -26,7 +26,7 @@ def load_tables(site: Path | None) -> dict[str, pd.DataFrame]:
         from wardrisk.vocabulary.site_files import read_site  # brings in DuckDB, which the shipped files do not need
 
         own = read_site(site, tables)
-        if "drugs" in own:  # what we take for another name of a drug, a site may make an ingredient
+        if "drugs" in own:  # a site's ingredient replaces a shipped brand or spelling of the same name
             promoted = [" ".join(words(ingredient)) for ingredient in own["drugs"]["ingredient"]]
             tables["drug_names"] = tables["drug_names"][~tables["drug_names"]["name"].isin(promoted)]
         tables |= {name: _over(rows, tables[name], KEYS[name]) for name, rows in own.items()}
@@ -44,5 +44,5 @@ def _over(winners: pd.DataFrame, others: pd.DataFrame, key: list[str]) -> pd.Dat
 
 
 def _with_closed_up_labels(code_lists: pd.DataFrame) -> pd.DataFrame:
-    """A local label that went through the reader of codes has lost its spaces."""
+    """Also list each local label without its spaces, because cleaning removes them from a short code."""
     return pd.concat([code_lists, code_lists.assign(code=code_lists["code"].str.replace(" ", ""))]).drop_duplicates()

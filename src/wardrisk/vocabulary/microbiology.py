@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from wardrisk.database import Connection
-from wardrisk.sources.wordings import Question, UnreadWordings, Wordings, comparable, wordings_in
-from wardrisk.vocabulary.plain_results import Reading, ResultReader
+from wardrisk.sources.wordings import Question, UnreadWordings, comparable, wordings_in
+from wardrisk.vocabulary.plain_results import ResultReader
 
 MOST_PATIENTS_UNNAMED = 12  # a wording seen in no more patients than this stays under data/
 
@@ -23,25 +23,6 @@ READINGS = """
     FROM microbiology m JOIN decisions d ON m.test = d.test AND m.result IS NOT DISTINCT FROM d.result
     GROUP BY 1, 2, 3, 4 ORDER BY reading = 'not counted', 1, rows DESC, 2, 4
 """
-
-
-def read_result(
-    test: str | None,
-    result: str | None,
-    organism: Sequence[str],
-    screens: Sequence[str],
-    wordings: Wordings | None = None,
-) -> Reading:
-    """Read one result. To read many, keep a `ResultReader`.
-
-    >>> for result in ("Not detected", "Toxin B gene detected", "Cancelled", "GDH positive, toxin negative"):
-    ...     print(read_result("C. difficile PCR", result, organism=["c diff"], screens=["gdh"]))
-    negative
-    positive
-    void
-    unread
-    """
-    return ResultReader(organism, screens, wordings).read(test, result).reading
 
 
 def add_organism_tests(db: Connection, organism: Sequence[str], screens: Sequence[str]) -> None:

@@ -75,6 +75,10 @@ class Organism:
 
 
 def _hint_pattern(hint: Words) -> str:
-    """Three letters must stand alone, a phrase may be cut short, and a longer word counts anywhere: TOXINEIACDIF."""
+    """Return a pattern that finds a name in a text.
+
+    A word of up to three letters must stand alone, and a longer one may be inside another, as in TOXINEIACDIF. A phrase
+    must begin at the start of a word.
+    """
     text = re.escape(" ".join(hint))
     return rf"\b{text}" if len(hint) > 1 else text if len(hint[0]) > 3 else rf"\b{text}\b"

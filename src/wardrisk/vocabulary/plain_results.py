@@ -17,7 +17,7 @@ from wardrisk.vocabulary.shipped import shipped_rows
 Reading = Literal["positive", "negative", "void", "other", "unread"]
 
 _TARGET_ROLES = frozenset({"organism", "diagnostic", "screen", "culture", "specimen", "neutral", "unclear"})
-# A result with one of these words might be a positive. They only ever raise a question.
+# A result with one of these words might be a positive. They never decide a reading, and only make us ask the site.
 _POSITIVE_WORDS = frozenset({"positive", "pos", "+", "detected", "det", "present", "reactive", "isolated", "abnormal"})
 _POSITIVE_CODES = frozenset({"1", "1 0", "p", "y", "yes", "true"})  # as the whole of a result
 
@@ -27,7 +27,7 @@ class Term(NamedTuple):
     text: str
 
 
-class Test(NamedTuple):
+class ParsedTest(NamedTuple):
     """What a test's name says.
 
     `kind` is diagnostic or screen for a test of our organism, and unclear for one that may be. Of the rest, a culture
@@ -38,7 +38,7 @@ class Test(NamedTuple):
     confirmed: bool = False
 
 
-class Result(NamedTuple):
+class ParsedResult(NamedTuple):
     """What a result says, apart from its test."""
 
     verdict: str | None  # positive, negative or void; None if the result is not plain
@@ -46,7 +46,7 @@ class Result(NamedTuple):
     only_a_name: bool  # the organism's name with no verdict, which is how a culture reports growth
     names_organism: bool
     concerns_organism: bool  # names it, or might
-    names_another: bool  # organism
+    names_another: bool  # it names another organism
     may_be_positive: bool
 
 
@@ -57,6 +57,14 @@ class Decision(NamedTuple):
 
 
 class ResultReader:
+    """Reads tests and their results for one organism.
+
+    >>> reader = ResultReader(organism=["c diff"], screens=["gdh"])
+    >>> results = ("Not detected", "Toxin B gene detected", "Cancelled", "GDH positive, toxin negative")
+    >>> [reader.read("C. difficile PCR", result).reading for result in results]
+    ['negative', 'positive', 'void', 'unread']
+    """
+
     def __init__(self, organism: Sequence[str], screens: Sequence[str], wordings: Wordings | None = None) -> None:
         """`organism` holds the phrases that name it, and `screens` the assays whose positive needs confirming."""
         self.organism, self.wordings = Organism(organism), wordings or Wordings()
@@ -104,23 +112,23 @@ class ResultReader:
         meanings = (self.wordings.meaning(kind, text, test, name) for name in self._own_names)
         return next(filter(None, meanings), None)
 
-    def _read_test(self, name: str) -> Test:
+    def _read_test(self, name: str) -> ParsedTest:
         if meaning := self._confirmed("test", name):
-            return Test("other" if meaning == "ignore" else meaning, confirmed=True)
+            return ParsedTest("other" if meaning == "ignore" else meaning, confirmed=True)
         words = split_words(name)
         roles = {term.role for term in self._terms(words)}
         assays, is_plain = roles & {"diagnostic", "screen"}, not roles & {"unknown", "amount"}
         if "organism" in roles and is_plain and len(assays) < 2 and (assays or "unclear" not in roles):
-            return Test("screen" if "screen" in assays else "diagnostic")
+            return ParsedTest("screen" if "screen" in assays else "diagnostic")
         if self.organism.may_be_in(words):
-            return Test("unclear")
+            return ParsedTest("unclear")
         if self.organism.another_is_in(words):
-            return Test("other")
+            return ParsedTest("other")
         if not is_plain or not words:
-            return Test("unknown")
-        return Test("culture" if roles == {"specimen"} or ("culture" in roles and not assays) else "panel")
+            return ParsedTest("unknown")
+        return ParsedTest("culture" if roles == {"specimen"} or ("culture" in roles and not assays) else "panel")
 
-    def _read_result(self, text: str) -> Result:
+    def _read_result(self, text: str) -> ParsedResult:
         words = split_words(text)
         terms = [term for term in self._terms(words) if term.role != "remark"]
         roles = {term.role for term in terms}
@@ -132,7 +140,7 @@ class ResultReader:
             verdict = "void"  # the result is still to come
         if len(assays) > 1:
             verdict = None
-        return Result(
+        return ParsedResult(
             verdict,
             assay=assays[0] if assays else None,
             only_a_name=verdict == "positive" and _POSITIVE_WORDS.isdisjoint(pattern),
@@ -154,7 +162,7 @@ def _sounds_positive(words: Words) -> bool:
     return " ".join(words) in _POSITIVE_CODES or any(word in _POSITIVE_WORDS or "positiv" in word for word in words)
 
 
-def _positive_under(test: Test, result: Result, confirmed: bool) -> Reading | None:
+def _positive_under(test: ParsedTest, result: ParsedResult, confirmed: bool) -> Reading | None:
     """Return what a positive result counts as under its test, or None if the two leave that in doubt."""
     if test.kind == "screen":
         return None if confirmed or result.assay == "diagnostic" else "void"

@@ -43,7 +43,7 @@ def read_site(folder: Path, shipped: dict[str, pd.DataFrame]) -> dict[str, pd.Da
                     _require_member(row, shipped[table])
                 key = row[_ONE_ROW_EACH[table]] if table in _ONE_ROW_EACH else " ".join(row[name] for name in columns)
                 if rows.setdefault(key, row) != row:
-                    raise InputError(f"an earlier row says something else of {key!r}. Keep one of them.")
+                    raise InputError(f"an earlier row gives {key!r} another value. Keep one of them.")
         tables[table] = pd.DataFrame(list(rows.values()), columns=columns + optional, dtype="str")
         if table == "drugs":
             ingredients |= set(tables[table]["ingredient"])
@@ -72,7 +72,7 @@ def read_wordings(folder: Path | str | None) -> Wordings:
 
 
 def _check_wording(row: Wording) -> None:
-    """No message quotes the row, which may hold a patient's details."""
+    """Refuse a row of wordings.csv that makes no sense. No message quotes it, as it may hold a patient's details."""
     if row.kind not in MEANINGS:
         raise InputError(f"the kind must be one of {', '.join(MEANINGS)}.")
     if row.meaning not in MEANINGS[row.kind]:
@@ -104,7 +104,7 @@ def _files(folder: Path, tables: list[str]) -> dict[str, Path]:
     paths = find_tables([_existing(folder)], tables)
     for path in entries(folder):
         if path.name.lower().endswith(FORMATS) and path not in paths.values():
-            raise InputError(f"{path} is no vocabulary file. Move it, or name it one of {', '.join(tables)}.")
+            raise InputError(f"{path} is not a vocabulary file. Move it, or name it one of {', '.join(tables)}.")
     return paths
 
 
@@ -118,7 +118,7 @@ def _rows(path: Path, columns: list[str], optional: list[str]) -> Iterator[tuple
             else:
                 sheet.rewrite()  # names any row that does not fit the header
                 rows = [(number, cells) for number, cells in sheet.rows() if number > sheet.header_row]
-        except InputError as error:  # the source's settings do not reach these files, so advise none
+        except InputError as error:  # drop any advice about source.* settings, which do not apply to these files
             raise InputError(re.sub(r", or [^.]*source\.(columns|encoding).*", ".", str(error))) from None
     places = {}
     for column in columns:
@@ -159,9 +159,9 @@ def _check(table: str, row: Row, ingredients: set[str], lists: list[str]) -> Non
     if "list" in row and row["list"] not in lists:
         raise InputError(f"there is no list {row['list']!r}. Write one of {', '.join(lists)}.")
     if table in ("drug_names", "drug_lists") and row["ingredient"] not in ingredients:
-        raise InputError(f"{row['ingredient']!r} is no known ingredient. Check its spelling, or add it to drugs.csv.")
+        raise InputError(f"{row['ingredient']!r} is not a known ingredient. Correct it, or add it to drugs.csv.")
     if table == "code_lists" and not re.fullmatch(_PREFIXES.get(row["system"], ".+"), row["code"]):
-        raise InputError(f"{row['code']!r} begins no {row['system']} code. Write one code or prefix a row.")
+        raise InputError(f"{row['code']!r} is not a valid {row['system']} code or prefix. Write one in each row.")
     if table == "icd10_to_icd9" and not (ICD10.fullmatch(row["icd10"]) and ICD9.fullmatch(row["icd9"])):
         raise InputError(f"{row['icd10']} and {row['icd9']} are not an ICD-10 and an ICD-9 diagnosis. Check both.")
 

@@ -45,21 +45,17 @@ class Vocabulary:
             for table in fields(self):
                 getattr(self, table.name).to_parquet(scratch / f"{table.name}.parquet", index=False, compression="zstd")
 
-    def match_drugs(self, names: Iterable[str]) -> pd.DataFrame:
-        """A row for each ingredient in each distinct name, in order of name.
+    def match_orders(self, orders: pd.DataFrame) -> pd.DataFrame:
+        """A row for each ingredient of each `name` and `route`, with its category and whether it goes into the gut.
 
-        >>> Vocabulary.load().match_drugs(["Zosyn 4.5 g in D5W", "hydrocortisone 1% cream", "unheard of"])
+        >>> names = ["Zosyn 4.5 g in D5W", "hydrocortisone 1% cream", "unheard of"]
+        >>> matched = Vocabulary.load().match_orders(pd.DataFrame({"name": names, "route": None}))
+        >>> matched[["name", "ingredient", "category"]]
                               name              ingredient                  category
         0       Zosyn 4.5 g in D5W            piperacillin                penicillin
         1       Zosyn 4.5 g in D5W              tazobactam  beta-lactamase inhibitor
         2  hydrocortisone 1% cream  hydrocortisone topical                   topical
         """
-        distinct = sorted({name for name in names if isinstance(name, str)})
-        rows = [(name, *found) for name in distinct for found in self._drug_matcher.match(name)]
-        return pd.DataFrame(rows, columns=["name", "ingredient", "category"], dtype="str")
-
-    def match_orders(self, orders: pd.DataFrame) -> pd.DataFrame:
-        """A row for each ingredient of each `name` and `route`, with its category and whether it goes into the gut."""
         rows = [
             (name, route, *found, is_enteral(name, route or ""))
             for name, route in orders[["name", "route"]].to_numpy(dtype=object, na_value=None).tolist()

@@ -1,11 +1,10 @@
 """Codes and lower-case names in words. The results are plain text, which a page must still escape."""
 
-import csv
 import re
 from functools import cache
-from pathlib import Path
 
-from wardrisk.vocabulary.published import published_file
+from wardrisk.vocabulary.cms_files import published_file
+from wardrisk.vocabulary.shipped import shipped_rows
 
 _ABBREVIATIONS = re.compile(
     r"\b(wbc|rbc|bun|inr|ptt?|aptt|alt|ast|ldh?|ck|crp|esr|bnp|tsh|mchc?|mcv|rdw|map|bp|iv|bmi|sofa|gcs|co2"
@@ -45,8 +44,7 @@ def procedure_title(system: str, code: str) -> str | None:
 
 @cache
 def _diagnosis_titles() -> dict[str, str]:
-    with (Path(__file__).parent / "data" / "icd9_titles.csv").open(encoding="utf-8", newline="") as file:
-        return {row["category"]: row["title"] for row in csv.DictReader(file)}
+    return {row["category"]: row["title"] for row in shipped_rows("icd9_titles")}
 
 
 @cache

@@ -7,9 +7,9 @@ from wardrisk.database import Connection
 from wardrisk.settings.study import Study
 
 DAY = timedelta(days=1)
-STAYS = 25  # the most recently charted, which show how busy the hospital was
-STRAYS = 5  # as many stays as this may be dated after the rest
-LULL = timedelta(minutes=15)
+STAYS = 25  # the number of most recently charted stays, whose times show how busy the hospital was
+STRAYS = 5  # up to this many of them may have a mistyped time that lies after all the others
+LULL = timedelta(minutes=15)  # a pause in charting that is ordinary however busy the hospital is
 NEAR_A_ROUND = timedelta(minutes=45)
 
 # Orders can be dated ahead, and results come later than the charting, so neither says when an extract was pulled.
@@ -37,7 +37,7 @@ def last_charted(db: Connection, now: datetime) -> tuple[datetime, timedelta] | 
 
 
 def time_to_score(db: Connection, study: Study, now: datetime) -> datetime:
-    """Now, or the end of an extract that was plainly pulled earlier in the last day."""
+    """Return `now`, or the end of the extract if that was clearly pulled earlier in the last day."""
     found = last_charted(db, now)
     if not found or not found[1] < now - found[0] <= DAY:
         return now

@@ -19,7 +19,9 @@ FILE_NAME = re.compile(r"(?P<at>[\d-]{10}T\d{6})(-(?P<edition>\d+))?-v(?P<versio
 
 
 @dataclass(frozen=True, order=True)
-class Entry:
+class HistoryFile:
+    """A ward list or a checkup in the history's folder, as its file name describes it."""
+
     at: datetime
     edition: int  # 1 for the first file with this time, 2 for the next, and so on
     version: int
@@ -36,7 +38,10 @@ class Checkup:
 
 
 def identity(stored: StoredModel) -> str:
-    """Name the risks that a model gives. Version numbers can be reused, and a new threshold changes no risk."""
+    """Return a hash that is equal for models that give the same risks.
+
+    The version number would not do, because numbers can be reused, and a new threshold is a new version.
+    """
     facts = stored.facts
     fit = [facts.name, facts.hashes, facts.training.ended, facts.fit.cv_log_loss, stored.model.calibration]
     return hashlib.sha256(json.dumps(fit, sort_keys=True).encode()).hexdigest()[:12]
@@ -86,8 +91,8 @@ class History:
         latest = max(at, entries[0].at)
         return read_typed([entry for entry in entries if entry.at <= latest][-1].path, Checkup)
 
-    def _own(self, suffix: str) -> list[Entry]:
-        """A file without an identity can only be from a model that version 0.1 stored."""
+    def _own(self, suffix: str) -> list[HistoryFile]:
+        """Return this model's files. One without an identity can only be from a model that version 0.1 stored."""
         return [
             entry
             for entry in self._entries(suffix)
@@ -95,10 +100,12 @@ class History:
             or (entry.identity is None and self.has_old_files and entry.version == self.version)
         ]
 
-    def _entries(self, suffix: str) -> list[Entry]:
+    def _entries(self, suffix: str) -> list[HistoryFile]:
         names = {path: FILE_NAME.fullmatch(path.stem) for path in self.folder.glob(f"*{suffix}")}
         return sorted(
-            Entry(datetime.strptime(n["at"], TIME), int(n["edition"] or 1), int(n["version"]), n["identity"], path)
+            HistoryFile(
+                datetime.strptime(n["at"], TIME), int(n["edition"] or 1), int(n["version"]), n["identity"], path
+            )
             for path, n in names.items()
             if n
         )

@@ -9,7 +9,7 @@ from benchmarks.network_data import published_network_sample, split_outcome
 from benchmarks.network_peers import pgmpy_score, pyagrum_arcs, pyagrum_fit
 from wardrisk.models.network.learner import STARTS, Configuration, Learner
 from wardrisk.models.network.scores import CRITERIA
-from wardrisk.models.network.searches import ESCAPES, SEARCHES
+from wardrisk.models.network.searches import SEARCHES, SEARCHES_AFTER_A_CLIMB
 
 
 def neighbours(arcs, names):
@@ -48,7 +48,7 @@ def test_a_network_wider_than_a_machine_word_has_no_cycle(sample, search, max_pa
     assert is_legal(learner.learn(Configuration(search, max_parents=max_parents)).network.arcs, max_parents)
 
 
-@pytest.mark.parametrize("search", ESCAPES)
+@pytest.mark.parametrize("search", SEARCHES_AFTER_A_CLIMB)
 def test_a_search_never_ends_below_the_hill_climb_and_sometimes_above(sample, search):
     gains = []
     for seed, criterion in itertools.product(range(10), CRITERIA):

@@ -152,7 +152,7 @@ def test_the_password_may_come_from_the_environment(files, into_postgres, cleane
     ("url", "message"),
     [
         ("postgresql://ann:secret@127.0.0.1:{port}/ehr", "cannot be reached: .*refused"),
-        ("postgresql://ann:secret@127.0.0.1:port/ehr", "no URL that SQLAlchemy can read"),
+        ("postgresql://ann:secret@127.0.0.1:port/ehr", "not a URL that SQLAlchemy can read"),
         ("nodb://ann:secret@127.0.0.1/ehr", "No driver is installed for nodb"),
         ("sqlite:///{folder}/missing.db", "There is no SQLite file"),
         ("sqlite:///{folder}/empty.db", "no table or view named admissions"),

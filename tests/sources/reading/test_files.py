@@ -113,7 +113,7 @@ MISTAKES = [
     ({"labs.csv": LABS.replace("high", "A1")}, "1 of kind 'flag'"),
     ({"labs.csv": LABS.replace("Na", '"Na').replace("WBC", 'WBC 2"')}, r"labs\.csv, row 3: a quoted value"),
     ({"labs_2.csv": LABS.replace("admission_id", "stay")}, r"labs_2\.csv has no column admission_id"),
-    ({"labs.csv": LABS, "labs_2025.xls": LABS}, r"labs_2025\.xls is in no format"),
+    ({"labs.csv": LABS, "labs_2025.xls": LABS}, r"labs_2025\.xls is not in a readable format"),
     ({"labs.csv": LABS.replace("8.5", '"8,500"')}, r"row 2, column value: .*source\.decimal"),
     ({"labs.csv": LABS.replace("8.5", "8,5")}, r"labs\.csv, row 2: 6 values under a header of 5"),
     ({"labs.csv": LABS + "A1,2024-03-0"}, r"labs\.csv, row 5: 2 values"),
@@ -126,7 +126,7 @@ MISTAKES = [
     ({"labs.parquet": parquet()[:-20]}, "damaged"),
     ({"labs.xlsx": LABS}, "not a workbook"),
     ({"labs.xlsx": workbook([HEADER, ROWS[0]], [HEADER, ROWS[1]])}, "2 sheets"),
-    ({"labs.xls": LABS}, "no format that can be read"),
+    ({"labs.xls": LABS}, "not in a readable format"),
     ({"labs.csv": LABS, "labs.tsv": LABS}, "Remove one"),
     ({"admissions.csv": "admission_id,patient_id,admit_time,discharge_time\n"}, "age or birth_date"),
     (

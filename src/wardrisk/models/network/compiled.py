@@ -1,6 +1,9 @@
 """How the kernels are compiled, and the two machine operations that numba has no name for.
 
 The option `_nrt` and the cache's source stamp are the only uses of numba's internals. test_libraries.py checks both.
+
+Do not rename a class that a kernel takes, such as `Counter` or `Model`. numba unpickles a cache by those names before
+it sees that the cache is stale, so a clone that had run the old code would fail after a pull.
 """
 
 import hashlib

@@ -19,7 +19,7 @@ from wardrisk.models.network.limits import (
 
 
 class Counter(NamedTuple):
-    """Training rows laid out for counting, with room for the latest result."""
+    """Training rows laid out for counting, with arrays that hold the latest result."""
 
     codes: np.ndarray  # (variables, rows)
     sizes: np.ndarray  # each variable's states, "missing" among them if it occurs

@@ -25,7 +25,7 @@ class Graph(NamedTuple):
 
 
 def build_graph(n_variables: int, max_parents: int) -> Graph:
-    """Return a graph that has yet to `adopt` a structure."""
+    """Return a graph that has yet to `set_structure` a structure."""
     return Graph(
         structure=np.full((n_variables, max_parents + 1), -1, np.int64),
         family_scores=np.zeros(n_variables, np.int64),
@@ -92,7 +92,7 @@ def move(graph: Graph, scorer: Scorer, parent: int, child: int, reverse: bool) -
 
 
 @kernel
-def adopt(graph: Graph, scorer: Scorer, structure: np.ndarray) -> None:
+def set_structure(graph: Graph, scorer: Scorer, structure: np.ndarray) -> None:
     """Change the graph to the given structure, scoring only the families that differ."""
     for child in range(len(structure)):
         differs = False

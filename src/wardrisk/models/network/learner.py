@@ -12,12 +12,12 @@ from wardrisk.errors import InputError
 from wardrisk.models.network.climbing import hill_climb
 from wardrisk.models.network.counting import build_counter
 from wardrisk.models.network.encoding import Dataset, encode_evidence, encode_training
-from wardrisk.models.network.graph import adopt, build_graph
+from wardrisk.models.network.graph import build_graph, set_structure
 from wardrisk.models.network.limits import MAX_PARENTS, MAX_TABLE_CELLS
 from wardrisk.models.network.network import Network
 from wardrisk.models.network.probability_tables import fit_tables
 from wardrisk.models.network.scores import CRITERIA, UNIT, Scorer, build_scorer
-from wardrisk.models.network.searches import ESCAPES, SEARCHES
+from wardrisk.models.network.searches import SEARCHES, SEARCHES_AFTER_A_CLIMB
 
 STARTS = ("empty", "naive_bayes")
 
@@ -98,13 +98,13 @@ class Learner:
         graph = build_graph(len(self._n_states), configuration.max_parents)
         climb_key = (*score_key, configuration.init, configuration.max_parents)
         if climb_key in self._climbs:
-            adopt(graph, scorer, self._climbs[climb_key])
+            set_structure(graph, scorer, self._climbs[climb_key])
         else:
-            adopt(graph, scorer, self._start(configuration))
+            set_structure(graph, scorer, self._start(configuration))
             hill_climb(graph, scorer)
             self._climbs[climb_key] = graph.structure.copy()
-        if escape := ESCAPES.get(configuration.search):
-            escape(graph, scorer, configuration.effort, np.random.default_rng(configuration.random_state))
+        if search_further := SEARCHES_AFTER_A_CLIMB.get(configuration.search):
+            search_further(graph, scorer, configuration.effort, np.random.default_rng(configuration.random_state))
 
         probabilities = fit_tables(self._counter, graph.structure, self._n_states, configuration.smoothing)
         network = Network(self.data.names, self.data.states, graph.structure, probabilities)

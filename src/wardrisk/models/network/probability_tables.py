@@ -19,7 +19,12 @@ def fit_tables(counter: Counter, structure: np.ndarray, n_states: np.ndarray, sm
 
 @kernel
 def _fill_tables(
-    counter: Counter, structure: np.ndarray, n_states: np.ndarray, smoothing: float, room: np.ndarray, out: np.ndarray
+    counter: Counter,
+    structure: np.ndarray,
+    n_states: np.ndarray,
+    smoothing: float,
+    room: np.ndarray,
+    out: np.ndarray,
 ) -> None:
     filled = 0
     for child in range(len(structure)):

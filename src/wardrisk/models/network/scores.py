@@ -27,7 +27,7 @@ _MEMO_TABLES, _MEMO_COUNTS = 127, 8192
 
 
 class Scorer(NamedTuple):
-    """One score on one data set, with all that has been computed of it."""
+    """One score on one data set, with a cache of the values computed so far."""
 
     counter: Counter
     ess: float  # 0 for MDL

@@ -13,13 +13,13 @@ from wardrisk.models.network.climbing import best_move, hill_climb, take_gains
 from wardrisk.models.network.compiled import kernel
 from wardrisk.models.network.graph import (
     Graph,
-    adopt,
     can_reverse,
     can_toggle,
     has_arc,
     move,
     parents_of,
     save,
+    set_structure,
     total_score,
 )
 from wardrisk.models.network.limits import MAX_COLUMNS
@@ -34,21 +34,21 @@ _COLDEST = 0.5
 
 
 def repeated_hill_climb(graph: Graph, scorer: Scorer, effort: float, random: np.random.Generator) -> None:
-    """Disturb the best structure around one variable, climb again, and keep the result unless it is worse."""
+    """Remove or reverse one variable's arcs, climb again, and keep the result unless it is worse. Repeat."""
     variables = np.resize(random.permutation(len(graph.structure)), _work(graph, effort * _RESTARTS))
     for variable in variables.tolist():
         with _climb_or_undo(graph, scorer):
-            _disturb(graph, scorer, variable, random.random() < 0.5)
+            _remove_or_reverse_arcs(graph, scorer, variable, random.random() < 0.5)
     hill_climb(graph, scorer)
 
 
 def tabu(graph: Graph, scorer: Scorer, effort: float, random: np.random.Generator) -> None:
     """Keep making the best move, even at a loss, leaving alone the pairs of variables that were moved lately."""
     best, barred_until = graph.structure.copy(), np.zeros_like(graph.gains)
-    _explore(
+    _tabu_moves(
         graph, scorer, best, barred_until, math.ceil(_TABU_TENURE * len(best)), _work(graph, effort * _TABU_PATIENCE)
     )
-    adopt(graph, scorer, best)
+    set_structure(graph, scorer, best)
     hill_climb(graph, scorer)
 
 
@@ -65,16 +65,16 @@ def annealing(graph: Graph, scorer: Scorer, effort: float, random: np.random.Gen
             draws = random.integers(2**62, size=len(temperatures))
             tolerated_losses = temperatures * random.standard_exponential(len(temperatures)) / UNIT
             with _climb_or_undo(graph, scorer):
-                _wander(graph, scorer, _region(graph, centre, size), draws, tolerated_losses)
+                _random_moves(graph, scorer, _region(graph, centre, size), draws, tolerated_losses)
     hill_climb(graph, scorer)
 
 
-ESCAPES: dict[str, Callable[[Graph, Scorer, float, np.random.Generator], None]] = {
+SEARCHES_AFTER_A_CLIMB: dict[str, Callable[[Graph, Scorer, float, np.random.Generator], None]] = {
     "repeated_hill_climb": repeated_hill_climb,
     "tabu": tabu,
     "annealing": annealing,
 }
-SEARCHES = ("hill_climb", *ESCAPES)
+SEARCHES = ("hill_climb", *SEARCHES_AFTER_A_CLIMB)
 
 
 def _work(graph: Graph, each: float) -> int:
@@ -88,7 +88,7 @@ def _climb_or_undo(graph: Graph, scorer: Scorer) -> Iterator[None]:
     yield
     take_gains(graph, scorer, 0)
     if graph.family_scores.sum() < score:
-        adopt(graph, scorer, structure)
+        set_structure(graph, scorer, structure)
 
 
 def _region(graph: Graph, centre: int, size: int) -> np.ndarray:
@@ -104,7 +104,7 @@ def _region(graph: Graph, centre: int, size: int) -> np.ndarray:
 
 
 @kernel
-def _disturb(graph: Graph, scorer: Scorer, variable: int, turn: bool) -> None:
+def _remove_or_reverse_arcs(graph: Graph, scorer: Scorer, variable: int, turn: bool) -> None:
     """Remove a variable's arcs, or `turn` round those that allow it."""
     for other in range(len(graph.structure)):
         parent, child = (other, variable) if has_arc(graph, other, variable) else (variable, other)
@@ -113,7 +113,7 @@ def _disturb(graph: Graph, scorer: Scorer, variable: int, turn: bool) -> None:
 
 
 @kernel
-def _explore(
+def _tabu_moves(
     graph: Graph, scorer: Scorer, best: np.ndarray, barred_until: np.ndarray, tenure: int, patience: int
 ) -> None:
     """Move until `patience` steps have passed without a new `best` structure."""
@@ -133,7 +133,9 @@ def _explore(
 
 
 @kernel
-def _wander(graph: Graph, scorer: Scorer, region: np.ndarray, draws: np.ndarray, tolerated_losses: np.ndarray) -> None:
+def _random_moves(
+    graph: Graph, scorer: Scorer, region: np.ndarray, draws: np.ndarray, tolerated_losses: np.ndarray
+) -> None:
     """Propose a move for each draw: a quarter to add an arc, a quarter to remove one and half to reverse one."""
     for step in range(len(draws)):
         kind, child, pick = draws[step] & 3, region[(draws[step] >> 2) % len(region)], draws[step] >> 32

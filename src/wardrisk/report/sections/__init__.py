@@ -1,1 +1,1 @@
-"""One module a part of the study report, each with `blocks(results)`, which is empty where the part does not apply."""
+"""One module for each part of the report. Its `blocks(results)` is empty where the part does not apply."""

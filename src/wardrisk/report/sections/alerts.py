@@ -8,7 +8,7 @@ import numpy as np
 from wardrisk.evaluation.masking import HIDDEN_RATE, count, is_hidden
 from wardrisk.evaluation.thresholds import Confusion
 from wardrisk.features.groups.braden import BRADEN_CUT
-from wardrisk.report.blocks import Block, Fold, Table
+from wardrisk.report.blocks import Block, Collapsible, Table
 from wardrisk.report.formats import UNDEFINED, decimal, interval, percent, short_percent
 from wardrisk.report.results import JudgedModel, StudyResults
 
@@ -16,7 +16,7 @@ RATES = {"alert_rate": "Stays alerted", "sensitivity": "Sensitivity", "specifici
 
 
 def blocks(results: StudyResults) -> list[Block]:
-    matrices = Fold("Confusion matrices, also at the papers' thresholds", [_confusion_matrices(results)])
+    matrices = Collapsible("Confusion matrices, also at the papers' thresholds", [_confusion_matrices(results)])
     return [_at_stored_threshold(results), matrices, *_without_suspected(results)]
 
 

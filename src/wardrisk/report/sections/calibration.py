@@ -7,19 +7,19 @@ from matplotlib.axes import Axes
 
 from wardrisk.evaluation.calibration import deciles
 from wardrisk.evaluation.estimate import Estimate
-from wardrisk.evaluation.masking import rate, runs
+from wardrisk.evaluation.masking import joined_bins, rate
 from wardrisk.evaluation.thresholds import decision_curve
-from wardrisk.report.blocks import Block, Figure, Fold, Table
+from wardrisk.report.blocks import Block, Collapsible, Figure, Table
 from wardrisk.report.charts import GREY, as_percent, chart, plot_estimates
-from wardrisk.report.formats import coarse, fine, interval, percent, span
+from wardrisk.report.formats import four_decimals, interval, percent, span, two_decimals
 from wardrisk.report.results import JudgedModel, StudyResults
 from wardrisk.training.validation import Judged
 
 MEASURES = {
-    "calibration_slope": ("Slope", coarse),
-    "calibration_intercept": ("Intercept", coarse),
-    "brier": ("Brier score", fine),
-    "log_loss": ("Log loss", fine),
+    "calibration_slope": ("Slope", two_decimals),
+    "calibration_intercept": ("Intercept", two_decimals),
+    "brier": ("Brier score", four_decimals),
+    "log_loss": ("Log loss", four_decimals),
 }
 
 
@@ -52,7 +52,7 @@ def blocks(results: StudyResults) -> list[Block]:
         Table("calibration", "Risks against outcomes", columns, rows, note),
         _calibration_chart(results.models, groups),
         _decision_curves(results),
-        Fold("The deciles as a table", [table]),
+        Collapsible("The deciles as a table", [table]),
     ]
 
 
@@ -64,7 +64,7 @@ def risk_groups(judged: Judged) -> list[RiskGroup]:
     size, is_case = decile.max() + 1, validation.stay_is_case
     stays = np.column_stack([np.bincount(last[kind], minlength=size) for kind in (is_case, ~is_case)])
     groups = []
-    for run in runs(stays.clip(min=1)):  # a decile with no case is joined too, as it would have no interval
+    for run in joined_bins(stays.clip(min=1)):  # a decile with no case is joined too, as it would have no interval
         among = (decile >= run.start) & (decile < run.stop)
         observed = validation.by_row.share(validation.row_is_case, among)
         groups.append(RiskGroup(span(run.start + 1, run.stop), judged.risk[among].mean(), observed))

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from wardrisk.evaluation.estimate import Estimate
-from wardrisk.evaluation.masking import count, runs
+from wardrisk.evaluation.masking import count, joined_bins
 from wardrisk.evaluation.thresholds import alert_threshold, confusion_cells
-from wardrisk.report.blocks import Block, Figure, Fold, Table
+from wardrisk.report.blocks import Block, Collapsible, Figure, Table
 from wardrisk.report.charts import GREY, chart, plot_estimates
 from wardrisk.report.formats import decimal, interval, percent, points, sentence_case, short_percent, span
 from wardrisk.report.mornings import Mornings, days_of_warning
@@ -48,11 +48,10 @@ def blocks(results: StudyResults) -> list[Block]:
     return [
         "A daily model is worth its upkeep only if today's risk beats the one that the patient was first given. So "
         "each figure here stands beside the same model's first risk for that stay, carried forward unchanged. "
-        "Differences are paired: both are judged on the same resamples of patients. Those between "
-        "shares are in percentage points.",
+        "Both are judged on the same resamples of patients. Differences between shares are in percentage points.",
         _ranking(results),
         _day_chart(results, days),
-        Fold("The days of stay as a table", [_day_table(results, days)]),
+        Collapsible("The days of stay as a table", [_day_table(results, days)]),
         _by_morning(results, results.mornings, fresh_rule, carried_rule)
         if results.mornings
         else "The lists are not judged by morning, because that needs true dates and at least a few days of them.",
@@ -83,8 +82,8 @@ def _ranking(results: StudyResults) -> Table:
         rows += [[model.name, *_paired(auroc(model.judged), auroc(model.carried_forward))] for model in results.models]
     note = (
         "AUROC is the chance that a case ranks above a non-case, and each heading says which pairs are compared. The "
-        "first is this report's headline, because it gives no credit for knowing how long a patient has been in. The "
-        "last can flatter a model, and does so greatly if records end soon after the outcome."
+        "first is this report's headline, because it gives no credit for knowing how long a patient has been in "
+        "hospital. The last can flatter a model, and does so greatly if records end soon after the outcome."
     )
     return Table("daily_ranking", "AUROC of the daily predictions", ["Model", *COLUMNS], rows, note)
 
@@ -95,7 +94,7 @@ def _days_of_stay(results: StudyResults) -> list[DaysOfStay]:
     on_day = np.where(validation.day <= LAST_DAY, day, 0)  # so that a very long stay counts once on the last day
     counts = np.column_stack([np.bincount(on_day[kind], minlength=day.max() + 1)[1:] for kind in (is_case, ~is_case)])
     found = []
-    for run in runs(counts.clip(min=1)):  # a day with no case has no AUROC, so it is joined too
+    for run in joined_bins(counts.clip(min=1)):  # a day with no case has no AUROC, so it is joined too
         among = (day > run.start) & (day <= run.stop)
         open_ended = validation.day[among].max() > LAST_DAY
         label = f"{run.start + 1}+" if open_ended else span(run.start + 1, run.stop)
@@ -125,7 +124,7 @@ def _day_table(results: StudyResults, days: list[DaysOfStay]) -> Table:
     rows = [[day.label, count(day.rows), count(day.cases), *_paired(day.fresh, day.carried)] for day in days]
     note = (
         f"Predictions are made as of {results.study.index_in_words}, and day 1 is a stay's first. Days with few cases "
-        "are joined, but pairs still share their day."
+        "share a row, but a case is still compared only with non-cases on its own day."
     )
     title = f"AUROC of {results.best.name} within each day of stay"
     return Table("auroc_by_day", title, ["Day of stay", "Predictions", "Cases", *COLUMNS], rows, note)
@@ -179,7 +178,8 @@ def _hindsight(results: StudyResults) -> Table:
     rows = [[sentence_case(step.rule), count(step.listed_rows_removed)] for step in removed.itertuples()]
     rows.append(["All rules together", count(removed.listed_rows_removed.sum())])
     note = (
-        "The ward would have had these rows on its lists, since nobody yet knew what removes them. They are left out "
-        f"of training and of every figure here. For scale, {count(len(results.rows))} rows train or validate."
+        "The ward would have had these rows on its lists, because the reason to exclude them became known only later. "
+        f"They are left out of training and of every figure here. For comparison, {count(len(results.rows))} rows are "
+        "used for training or validation."
     )
-    return Table("daily_hindsight", "Listed rows that hindsight removes", ["Rule", "Rows"], rows, note)
+    return Table("daily_hindsight", "Rows excluded with hindsight", ["Rule", "Rows"], rows, note)

@@ -11,7 +11,7 @@ from wardrisk.evaluation.masking import is_hidden, rate, rounded
 from wardrisk.evaluation.thresholds import grouped_nri
 from wardrisk.report.blocks import Block, Figure, Table
 from wardrisk.report.charts import GREY, as_percent, chart, plot_estimates
-from wardrisk.report.formats import fine, interval, percent
+from wardrisk.report.formats import four_decimals, interval, percent
 from wardrisk.report.results import JudgedModel, StudyResults
 from wardrisk.report.sections.roc import TRUTH, roc_charts
 from wardrisk.settings.duration import duration
@@ -93,8 +93,8 @@ def _period_chart(results: StudyResults, periods: list[RiskPeriod]) -> Figure:
         ax.legend(loc="lower left", ncols=3, columnspacing=0.8, handletextpad=0.4)
 
     note = (
-        "Further right, only the stays that ran longer without the outcome are left. A level line means that the "
-        "model sees far ahead."
+        "Each point leaves out the stays whose outcome or discharge came sooner than that. A level line means that the "
+        "model predicts late cases as well as early ones."
     )
     return chart("auroc_by_risk_period", "AUROC against risk period", note, draw)
 
@@ -132,8 +132,10 @@ def _differences(results: StudyResults) -> Table:
     for a, b in pairs:
         auroc, auprc, loss = (a.estimates[key] - b.estimates[key] for key in ("auroc", "auprc", "log_loss"))
         verdict = a.name if auroc.low > 0 else b.name if auroc.high < 0 else "unclear"
-        rows.append([f"{a.name} minus {b.name}", verdict, interval(auroc), interval(auprc), interval(loss, fine)])
-    note = "Both models are judged on the same resamples. An interval that holds zero leaves the difference open."
+        rows.append(
+            [f"{a.name} minus {b.name}", verdict, interval(auroc), interval(auprc), interval(loss, four_decimals)]
+        )
+    note = "Both models are judged on the same resamples. If an interval includes zero, neither is shown to be better."
     columns = ["Difference", "Ranks better", "AUROC", "AUPRC", "Log loss (lower is better)"]
     return Table("paired_differences", "Paired differences", columns, rows, note, text_columns=2)
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.evaluation.masking import count
 from wardrisk.features.group import LAST_VISIT_WITHIN
-from wardrisk.report.blocks import Block, Bullets, Figure, Fold, Table
+from wardrisk.report.blocks import Block, Bullets, Collapsible, Figure, Table
 from wardrisk.report.charts import COLOURS
 from wardrisk.report.diagrams import HIGHLIGHT, diagram, label, new_graph
 from wardrisk.report.formats import listed
@@ -35,7 +35,7 @@ def blocks(results: StudyResults) -> list[Block]:
     return [
         _diagram(admissions, excluded, cohort, no_part, ends),
         Bullets([note for note in (results.split.in_words, _look_back(results), _coded_only(results)) if note]),
-        Fold("The flow as a table", [Table("flow", "Stays at each step", ["Step", "Stays", "Cases"], rows)]),
+        Collapsible("The flow as a table", [Table("flow", "Stays at each step", ["Step", "Stays", "Cases"], rows)]),
     ]
 
 

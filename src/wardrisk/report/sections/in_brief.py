@@ -60,7 +60,7 @@ def blocks(results: StudyResults) -> list[Block]:
 
 
 def _tiles(results: StudyResults) -> Tiles:
-    """A figure that is hidden or undefined gets no tile."""
+    """Return the headline figures. One that is hidden or undefined gets no tile."""
     best, in_time = results.best, " in time" * results.validation.daily
     tiles = {
         "auroc": (lambda value: decimal(value, 2), f"AUROC of {best.name}"),

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from wardrisk.features.groups import describe
-from wardrisk.report.blocks import Block, Figure, Fold, Table
+from wardrisk.report.blocks import Block, Collapsible, Figure, Table
 from wardrisk.report.charts import as_percent, chart_grid
 from wardrisk.report.effects import Effect
 from wardrisk.report.formats import times
@@ -25,7 +25,7 @@ def blocks(results: StudyResults) -> list[Block]:
     return [
         _table("strongest_variables", results.best.name, chosen),
         *_risk_curves(results),
-        *([Fold("The strongest variables of the other models", others)] if others else []),
+        *([Collapsible("The strongest variables of the other models", others)] if others else []),
     ]
 
 

@@ -5,7 +5,7 @@ from math import exp
 
 from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.features.groups import describe
-from wardrisk.report.blocks import Block, Fold, Heading, Table
+from wardrisk.report.blocks import Block, Collapsible, Heading, Table
 from wardrisk.report.effects import Effect
 from wardrisk.report.formats import UNDEFINED, percent, plural, sentence_case, times
 from wardrisk.report.network_drawings import Arc, Structure, blanket, whole_network
@@ -35,8 +35,8 @@ def _network(results: StudyResults, model: JudgedModel) -> list[Block]:
         f"{plural(len(found.arcs), 'arc')}. The outcome's Markov blanket holds {len(network.blanket)} of the "
         "variables. Once those are known, the rest tell the network nothing more.",
         blanket(f"blanket_{model.name}", network, effects),
-        Fold("The blanket as a table", [_blanket_table(model.name, found, words, effects)]),
-        Fold("The whole network", whole_network(f"network_{model.name}", "The whole network", weight, network)),
+        Collapsible("The blanket as a table", [_blanket_table(model.name, found, words, effects)]),
+        Collapsible("The whole network", whole_network(f"network_{model.name}", "The whole network", weight, network)),
     ]
 
 
@@ -50,6 +50,6 @@ def _blanket_table(model: str, found: Robustness, words: Mapping[str, str], effe
     rows = [row(name) for name in members]
     if others := [name for name, share in found.blanket_frequency.items() if share >= 0.5 and name not in members]:
         rows += [["Outside this blanket, but in at least half of the bootstrap blankets"], *map(row, sorted(others))]
-    note = "The last column shows how surely a variable belongs: it is the share of bootstrap networks that agree."
+    note = "The last column is the share of networks, learned on resamples, that have the variable in their blanket."
     columns = ["Variable", "Comparison", "Odds", "In bootstrap blankets"]
     return Table(f"blanket_{model}", f"The Markov blanket of {model}", columns, rows, note, text_columns=2)

@@ -7,7 +7,7 @@ from matplotlib.colors import LinearSegmentedColormap
 
 from wardrisk.cohort.coverage.gaps import gaps_in_words
 from wardrisk.evaluation.masking import FEW, LARGEST_HIDDEN, count, rounded
-from wardrisk.report.blocks import Block, Fold, Table
+from wardrisk.report.blocks import Block, Collapsible, Table
 from wardrisk.report.charts import COLOURS, chart
 from wardrisk.report.results import StudyResults
 from wardrisk.sources.schema import TableQuality
@@ -98,5 +98,5 @@ def _coverage(results: StudyResults) -> list[Block]:
     size = (9.4, 0.5 + 0.24 * len(found))
     return [
         chart("coverage", "Coverage by month of admission", note, draw, size, margins=(1.05, 0.35)),
-        Fold("Coverage as a table", [table]),
+        Collapsible("Coverage as a table", [table]),
     ]

@@ -1,7 +1,7 @@
 """How the laboratory's wordings were read, and which drugs and codes the vocabulary did not know."""
 
 from wardrisk.evaluation.masking import FEW, count, is_hidden, share
-from wardrisk.report.blocks import Block, Fold, Table
+from wardrisk.report.blocks import Block, Collapsible, Table
 from wardrisk.report.formats import sentence_case
 from wardrisk.report.results import StudyResults
 from wardrisk.vocabulary.microbiology import readings
@@ -38,8 +38,8 @@ def _test_results(results: StudyResults) -> list[Block]:
         if rest := alike.rows.sum() - quoted.rows.sum():
             rows.append(["Rarer wordings, and free text", "", "", count(rest)])
     note = (
-        "Only the positive results make cases. Not counted are other tests with positive results: check that none of "
-        "them is the outcome. Every wording is listed in "
+        "Only the positive results make cases. The tests under “Not counted” have positive results too, but were taken "
+        "to be for something else: check that none of them is a test for the outcome. Every wording is listed in "
         f"data/{results.study.name}/{results.outputs.microbiology_readings.name}."
     )
     columns = ["Test", "Result", "Read by", "Results"]
@@ -58,4 +58,4 @@ def _unmatched(results: StudyResults, kind: str, table: str, query: str) -> list
     rows = [[row.name, count(row.rows)] for row in names[names.patients > FEW].head(MOST_LISTED).itertuples()]
     note = f"These are the commonest, among those that more than {FEW} patients have."
     listing = Table(f"unmatched_{kind}", f"Unmatched {kind}", ["As written", "Rows"], rows, note)
-    return [text, Fold(f"Unmatched {kind}, by frequency", [listing])] if rows else [text]
+    return [text, Collapsible(f"Unmatched {kind}, by frequency", [listing])] if rows else [text]

@@ -27,7 +27,10 @@ class Curve(NamedTuple):
 
 
 def roc_curve(judged: Judged, among: np.ndarray) -> Curve:
-    """Compute a point at every fifth case's risk, where rounding moves the curve least, or at each of a few levels."""
+    """Compute a point at every fifth case's risk, where rounding moves the curve least.
+
+    A model with only a few different risks, such as the Braden total, gets a point at each of them.
+    """
     is_case, risk = judged.validation.stay_is_case[among], judged.peak[among]
     thresholds = np.unique(risk)
     if len(thresholds) > MOST_POINTS:

@@ -8,8 +8,8 @@ import pandas as pd
 from wardrisk.evaluation.masking import HIDDEN_RATE, count, is_hidden, share
 from wardrisk.report.blocks import Block, Table
 from wardrisk.report.formats import interval, percent
-from wardrisk.report.groups import age_bands, groups_of, names_any
 from wardrisk.report.results import StudyResults
+from wardrisk.report.stay_groups import age_bands, groups_of, names_any
 
 
 def blocks(results: StudyResults) -> list[Block]:

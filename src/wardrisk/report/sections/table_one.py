@@ -10,8 +10,8 @@ from wardrisk.evaluation.masking import FEW, HIDDEN_RATE, count, is_hidden, roun
 from wardrisk.features.groups import describe
 from wardrisk.report.blocks import Block, Table
 from wardrisk.report.formats import decimal, median_and_quartiles, p_value
-from wardrisk.report.groups import age_bands, groups_of, names_any
 from wardrisk.report.results import StudyResults
+from wardrisk.report.stay_groups import age_bands, groups_of, names_any
 from wardrisk.settings.study import Anchor
 
 COLUMNS = ["", "All", "With the outcome", "Without", "p"]

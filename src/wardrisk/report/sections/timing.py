@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from wardrisk.evaluation.masking import HIDDEN_RATE, is_hidden, rounded, runs
+from wardrisk.evaluation.masking import HIDDEN_RATE, is_hidden, joined_bins, rounded
 from wardrisk.report.blocks import Block, Figure, Table
 from wardrisk.report.charts import COLOURS, PALE, chart
 from wardrisk.report.formats import UNDEFINED, median_and_quartiles
@@ -43,7 +43,7 @@ def binned(*series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     hours = BIN_HOURS[min(np.searchsorted(BIN_HOURS * MOST_BINS, reach), len(BIN_HOURS) - 1)]
     edges = np.arange(np.ceil(reach / hours) + 1) * hours / 24
     counts = np.column_stack([np.histogram(days, edges)[0] for days in series])
-    bins = runs(counts)
+    bins = joined_bins(counts)
     return edges[[0, *(run.stop for run in bins)]], rounded([counts[run].sum(axis=0) for run in bins])
 
 

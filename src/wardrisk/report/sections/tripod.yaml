@@ -20,7 +20,7 @@ Methods:
       {split} Binning, screening, tuning and calibration use training rows only, in {folds} folds that keep a patient's
       rows together. Models: {models}. Intervals come from resampling patients. Seed {seed}.
     external: "A stored model was applied unchanged: {models}. Intervals come from resampling patients. Seed {seed}."
-  - {item: "13", topic: Class imbalance, run: "{sampling} The threshold follows a workload."}
+  - {item: "13", topic: Class imbalance, run: "{sampling} The threshold is set to flag a chosen share of predictions."}
   - {item: "14", topic: Fairness, run: Performance is given by group. Race is not a predictor., open: Say what will be done about any gap.}
   - {item: "15", topic: Output, run: "A probability, and an alert from {threshold} for {best}."}
   - {item: "16", topic: Training against evaluation, run: "The same source, rules and predictors serve both.", external: The model was trained on other records., open: Describe any difference in setting or practice between the two.}

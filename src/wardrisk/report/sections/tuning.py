@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from wardrisk.files import read_typed
 from wardrisk.report.blocks import Block, Figure, Table
 from wardrisk.report.charts import chart, chart_grid
-from wardrisk.report.formats import decimal, fine, significant
+from wardrisk.report.formats import decimal, four_decimals, significant
 from wardrisk.report.results import JudgedModel, StudyResults
 from wardrisk.settings.model import VARIABLES
 from wardrisk.training.summary import Trial
@@ -30,7 +30,7 @@ def blocks(results: StudyResults) -> list[Block]:
             model.name + " (chosen)" * (model is results.best and len(results.models) > 1),
             model.fit.title,
             ", ".join(f"{name}={significant(value)}" for name, value in model.fit.parameters.items()),
-            fine(model.fit.cv_log_loss),
+            four_decimals(model.fit.cv_log_loss),
             decimal(model.fit.cv_auroc),
         ]
         for model in results.models

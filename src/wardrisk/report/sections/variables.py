@@ -71,8 +71,8 @@ def _curated(results: StudyResults) -> list[Block]:
         stays = found[name].sum() if name in found else 0
         rows.append([factor, describe(name), count(stays), share(stays, len(found))])
     note = (
-        "These are the known risk factors of Wiens et al., under their names, as they stood at a stay's first "
-        f"prediction. The groups above are the rest of that table. {MODEL_LABELLED}"
+        "These are the known risk factors that Wiens et al. list, with the paper's names, as they stood at a stay's "
+        f"first prediction. The paper's other variables are in the feature groups above. {MODEL_LABELLED}"
     )
     columns = ["Variable", "Description", "Stays", "Share"]
     return [Table("curated_variables", "The curated variables (the paper's Table 2)", columns, rows, note, 2)]

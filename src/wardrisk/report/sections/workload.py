@@ -8,7 +8,7 @@ import numpy as np
 
 from wardrisk.evaluation.masking import HIDDEN_RATE, count
 from wardrisk.evaluation.thresholds import Confusion
-from wardrisk.report.blocks import Block, Choice, Chooser, Fold, Table, Tiles
+from wardrisk.report.blocks import Block, Choice, Chooser, Collapsible, Table, Tiles
 from wardrisk.report.formats import percent, short_percent
 from wardrisk.report.results import StudyResults
 from wardrisk.report.sections.alerts import rate_of
@@ -36,7 +36,7 @@ def blocks(results: StudyResults) -> list[Block]:
         f"More alerts catch more cases, and cost more false alerts. Each threshold of {results.best.name} was set on "
         "out-of-fold training risks, and what it catches is counted on the validation stays.",
         Chooser("workload", "Workload:", choices, start),
-        Fold("Every workload as a table", [_table(results, workloads, alerts)]),
+        Collapsible("Every workload as a table", [_table(results, workloads, alerts)]),
     ]
 
 
@@ -74,7 +74,7 @@ def _command(results: StudyResults) -> str:
 
 
 def _alerts_a_day(results: StudyResults, threshold: float) -> str | None:
-    """A split by patient leaves validation only some of each morning's patients, so its days cannot be counted."""
+    """Return the alerts on an average morning, or None where validation does not hold whole mornings' lists."""
     if not results.mornings or results.split.by == "patient":
         return None
     return results.mornings.a_day(results.best.judged.risk >= threshold)

@@ -80,12 +80,12 @@ def _engine(address: str) -> sa.Engine:
         ) from None
     except (ArgumentError, ValueError):
         raise InputError(
-            "source.path is no URL that SQLAlchemy can read. Write it like postgresql://USER@HOST:5432/DATABASE."
+            "source.path is not a URL that SQLAlchemy can read. Write it like postgresql://USER@HOST:5432/DATABASE."
         ) from None
 
 
 def _read_only_file(url: sa.URL) -> sa.URL:
-    """SQLite would otherwise create a file that is missing."""
+    """Return a URL that opens the file read-only. SQLite would otherwise create a file that is missing."""
     path = Path((url.database or "").removeprefix("file:")).expanduser()
     if not path.is_file():
         raise InputError(

@@ -1,7 +1,7 @@
-"""Leaves in the database the rows of patients who went home before a given day.
+"""Lets scoring copy only recent patients' rows, by skipping those of patients who went home before a given day.
 
-Cleaning judges the rows again. So a row stays behind only where that is certain: any date or identifier that the
-database cannot match as it is written counts as recent.
+Cleaning filters the rows again, so copying too many does no harm. A row is skipped only where that is certainly safe:
+any date or identifier that the database cannot match as it is written counts as recent.
 """
 
 from collections.abc import Mapping

@@ -49,7 +49,7 @@ def find_tables(folders: Iterable[Path], names: Iterable[str]) -> dict[str, Path
         elif found.setdefault(table, path) != path:
             raise InputError(f"Both {found[table]} and {path} hold the table {table}. Remove one.")
     for table in sorted(unreadable.keys() - found.keys()):
-        raise InputError(f"{unreadable[table]} is in no format that can be read. Save it as {', '.join(FORMATS)}.")
+        raise InputError(f"{unreadable[table]} is not in a readable format. Save it as {', '.join(FORMATS)}.")
     return found
 
 

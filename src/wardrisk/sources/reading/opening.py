@@ -23,7 +23,7 @@ class Opener:
     def open(
         self, table: str, paths: list[Path], headers: Collection[str], identifiers: Collection[str]
     ) -> list[Sheet]:
-        """Open each part. A file such as labs_dictionary.csv, with none of the table's `identifiers`, is no part."""
+        """Open each part. A file with none of the table's `identifiers`, such as labs_dictionary.csv, is skipped."""
         sheets = []
         for number, path in enumerate(paths):
             where = self.db, path, f"{table}_file_{number}", headers, self.scratch, self.encoding
@@ -45,7 +45,7 @@ class Opener:
 
 
 def name_unread_files(paths: Iterable[Path]) -> None:
-    """Tell the user on the terminal alone, since a file's name may hold a patient's."""
+    """List the files that are not read. They go to the terminal only, since a file's name may hold a patient's."""
     if names := sorted(path.name + "/" * path.is_dir() for path in paths):
         _say_once(f"These files hold no table that wardrisk uses, and are not read: {', '.join(names)}.")
 

@@ -37,7 +37,7 @@ def find_parts(folders: Iterable[Path], tables: Collection[str], others: Collect
             if path.name.lower().strip().endswith(FORMATS):
                 found.parts.setdefault(table, []).append(path)
             elif path != entry or is_numbered(path):
-                raise InputError(f"{path} is in no format that can be read. Save it as {', '.join(FORMATS)}.")
+                raise InputError(f"{path} is not in a readable format. Save it as {', '.join(FORMATS)}.")
             else:
                 found.unread.append(path)
     whole = [table for table in tables if not any(path.parent not in folders for path in found.parts.get(table, []))]
@@ -73,7 +73,7 @@ def _files_in(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
 
 
 def _without_copies(paths: list[Path]) -> list[Path]:
-    """Drop each part that has the bytes of an earlier one. Rows that other parts repeat go in cleaning."""
+    """Drop each part that has the bytes of an earlier one. Cleaning later drops any rows that parts share."""
     by_size: dict[int, list[Path]] = {}
     for path in paths:
         same_size = by_size.setdefault(path.stat().st_size if path.exists() else 0, [])

@@ -1,4 +1,7 @@
-"""The one reader of a pressure injury's stage, for every source. The phrases are model-labelled."""
+"""Reads a pressure injury's stage, for every source.
+
+The phrases are model-labelled: a language model compiled them, and no clinician has checked them.
+"""
 
 import re
 

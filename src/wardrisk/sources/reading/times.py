@@ -77,7 +77,7 @@ def split_times(db: Connection, texts: str) -> None:
 
 
 def order_shown(db: Connection) -> tuple[str | None, str | None]:
-    """Return the order of day and month that most telling dates have, and a date that needs one."""
+    """Return the order of day and month that most dates with a part over 12 show, and one date that depends on it."""
     day_first, month_first, example = db.sql("""
         SELECT count_if(first_part BETWEEN 13 AND 31), count_if(second_part BETWEEN 13 AND 31),
             min(raw) FILTER (first_part != second_part)

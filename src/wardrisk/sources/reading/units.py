@@ -1,4 +1,7 @@
-"""Units of measurement, with one spelling for each. The lists of spellings are model-labelled."""
+"""Units of measurement, with one spelling for each.
+
+The lists of spellings are model-labelled: a language model compiled them, and no clinician has checked them.
+"""
 
 import re
 import unicodedata

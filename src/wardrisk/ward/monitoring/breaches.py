@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+FALSE_ALARM = 0.001  # the chance that one check finds a breach when nothing has changed
+
 
 @dataclass(frozen=True)
 class BreachKind:

@@ -10,10 +10,10 @@ from wardrisk.features.groups import group_of
 from wardrisk.features.variables import States
 from wardrisk.training.reference import risk_histogram, rows_by_level
 from wardrisk.training.rows import Rows
+from wardrisk.ward.monitoring.breaches import FALSE_ALARM
 from wardrisk.ward.stored import StoredModel
 
 # A breach must be both beyond chance and large, since with enough stays every small change is beyond chance.
-FALSE_ALARM = 0.001  # for each check, shared out among its comparisons
 VARIABLE_FACTOR = 2.5
 ALERT_FACTOR = 1.75
 MAX_SCORE_SHIFT = 0.25  # population stability index
@@ -68,6 +68,7 @@ def stability_index(before: np.ndarray, now: np.ndarray) -> float:
 def _changed(
     now: np.ndarray, stays: int, before: np.ndarray, stays_before: int, factor: float
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Return each count's p-value, and whether it changed by `factor` and beyond chance (Bonferroni's correction)."""
     p = two_by_two(now, now + before, stays, stays + stays_before).p
     share, share_before = now / stays, before / stays_before
     large = (share > factor * share_before) | (share * factor < share_before)

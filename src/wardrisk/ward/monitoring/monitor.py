@@ -27,8 +27,8 @@ from wardrisk.sources.span import extract_span
 from wardrisk.training.validation import Validation
 from wardrisk.ward.history import Checkup, History
 from wardrisk.ward.monitoring import breaches
-from wardrisk.ward.monitoring.breaches import Breach
-from wardrisk.ward.monitoring.drift import FALSE_ALARM, Drift, measure_drift
+from wardrisk.ward.monitoring.breaches import FALSE_ALARM, Breach
+from wardrisk.ward.monitoring.drift import Drift, measure_drift
 from wardrisk.ward.monitoring.outbreak import (
     WEEK,
     NewCases,
@@ -80,7 +80,10 @@ class Monitoring:
 def monitor_model(
     db: Connection, provenance: Provenance, stored: StoredModel, history: History, at: datetime, weeks: int
 ) -> Monitoring:
-    """A prediction that `score` never listed gets the risk that it would have given, from what was known then."""
+    """Check the model over the weeks up to `at`.
+
+    A prediction that `score` never listed gets the risk that the model would have given, from what was known then.
+    """
     facts, since = stored.facts, at - weeks * WEEK
     rewind(db, at)
     add_lookups(db, facts.study.outcome, stored.vocabulary)
@@ -139,7 +142,7 @@ def monitor_model(
 def _predictions_to_judge(
     db: Connection, provenance: Provenance, stored: StoredModel, since: datetime, at: datetime
 ) -> pd.DataFrame:
-    """The period's rows, but for stays that the model learned from and stays whose label cannot be trusted."""
+    """Return the period's rows, without the stays that the model learned from or whose label cannot be trusted."""
     study = stored.facts.study
     gaps = study_gaps(db, study, provenance, [], at) if provenance.calendar == "true" else no_gaps()
     cohort, _ = select_cohort(db, study, at, gaps)
@@ -174,7 +177,7 @@ def _performance(rows: pd.DataFrame, threshold: float) -> dict[str, float]:
 
 
 def _weekly_cases(db: Connection, provenance: Provenance, study: Study, since: datetime, at: datetime) -> pd.Series:
-    """Weeks before the outcome was first recorded are left out, as are all weeks where dates are shifted."""
+    """Count each week's new cases, from when the outcome was first recorded. Shifted dates give no weeks."""
     signs = db.sql(f"SELECT patient_id, known_at FROM ({outcome_of(study).signs}) WHERE is_case").df().dropna()
     first = db.sql(f"SELECT min(known_at) FROM ({outcome_of(study).testing})").fetchall()[0][0]
     return weekly_cases(signs, min(max(since, first), at) if first and provenance.calendar == "true" else at, at)

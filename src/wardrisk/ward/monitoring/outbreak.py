@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import betainc
 
+from wardrisk.ward.monitoring.breaches import FALSE_ALARM
+
 WEEK = timedelta(weeks=1)
 BASELINE_WEEKS = 52
 LEAST_BASELINE_WEEKS = 4
 RECENT_WEEKS = {1: 2.0, 4: 1.5}  # a period in weeks -> the least rise over the usual count that matters in it
-FALSE_ALARM = 0.001
 LEAST_DISPERSION = 1.25
 SAME_ILLNESS = timedelta(days=56)  # a patient's further signs within this time are not new cases
 
@@ -71,7 +72,7 @@ def chance_of_at_least(seen: int, mean: float, spread: float) -> float:
 
 
 def _baseline(weekly: pd.Series) -> np.ndarray:
-    """The weeks before the recent ones. An earlier outbreak is not what is usual, so it counts as a high week."""
+    """Return the counts before the recent weeks, capped so that an earlier outbreak does not raise the usual number."""
     counts = weekly.to_numpy()[: -max(RECENT_WEEKS)]
     middle = np.median(counts) + 1 if len(counts) else 0
     return counts.clip(max=middle + 4 * middle**0.5)

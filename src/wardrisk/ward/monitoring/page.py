@@ -10,10 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.dates import DateFormatter
 
 from wardrisk.cohort.outcomes import outcome_of
-from wardrisk.evaluation.masking import FEW, LARGEST_HIDDEN, MASKING_RULE, count, rate, rounded, runs, share
+from wardrisk.evaluation.masking import FEW, LARGEST_HIDDEN, MASKING_RULE, count, joined_bins, rate, rounded, share
 from wardrisk.features.groups import describe
 from wardrisk.files import write_text
-from wardrisk.report.blocks import Banner, Block, Bullets, Command, Fold, Heading, Section, Table, Tiles
+from wardrisk.report.blocks import Banner, Block, Bullets, Collapsible, Command, Heading, Section, Table, Tiles
 from wardrisk.report.charts import COLOURS, GREY, chart
 from wardrisk.report.formats import decimal, plural, sentence_case
 from wardrisk.report.page import render_page
@@ -32,7 +32,9 @@ def write_monitor_page(path: Path, found: Monitoring, facts: ModelMetadata) -> N
     banners = [Banner(f"{found.verdict}.", explanation(found), level)]  # type: ignore[arg-type]
     if found.synthetic:
         banners.append(Banner("Synthetic.", "These are simulated patients."))
-    variables = [Fold(f"Most changed in the last {drift.days} days", [_variables(drift)]) for drift in found.drifts]
+    variables = [
+        Collapsible(f"Most changed in the last {drift.days} days", [_variables(drift)]) for drift in found.drifts
+    ]
     sections = [
         Section("answer", "In numbers", _headline(found)),
         Section("breaches", "What is wrong, and what to do", _breaches(found, facts)),
@@ -51,7 +53,7 @@ def explanation(found: Monitoring) -> str:
         return f"Breach: {'; '.join(found.checkup.breaches)}. The ward list says so until a later check passes."
     if found.performance:
         return "No breach: the cases are in line with the risks, and the records look as they did in training."
-    return f"No breach so far, but it takes over {LARGEST_HIDDEN} cases in settled weeks to judge the risks."
+    return f"No breach so far. Judging the risks takes over {LARGEST_HIDDEN} cases in weeks whose outcomes are known."
 
 
 def _headline(found: Monitoring) -> list[Block]:
@@ -176,7 +178,7 @@ def _average(cases: float) -> str:
 def _pooled(weeks: pd.DataFrame, counts: pd.Series, from_the_end: bool = False) -> pd.DataFrame:
     """Join neighbouring weeks until no count is hidden. Joining from the end keeps a bad last week by itself."""
     weeks, counts = (weeks[::-1], counts[::-1]) if from_the_end else (weeks, counts)
-    groups = [weeks.iloc[run] for run in runs(counts.to_numpy())]
+    groups = [weeks.iloc[run] for run in joined_bins(counts.to_numpy())]
     sums = [
         {
             **group.drop(columns="start").sum(),
