@@ -64,7 +64,7 @@ def test_a_stay_whose_positive_test_is_misdated_is_not_taken_for_a_non_case(hosp
     cohort, removed = hospital.cohort()
 
     assert cohort.outcome.to_dict() == {"sound": 1}
-    assert removed == {"has a record in microbiology that cannot be true or placed (hindsight)": 1}
+    assert removed == {"has a record in microbiology that is impossible or misdated (hindsight)": 1}
 
 
 def test_the_last_test_of_a_specimen_decides_for_hospital_onset(hospital):

@@ -78,7 +78,7 @@ def _label_in_doubt(db: Connection, study: Study) -> list[Exclusion]:
         not outcome.dated or not db.sql(f"{doubtful} LIMIT 1").fetchall()
     ):  # a blank among a stay's codes is only padding
         return []
-    rule = f"has a record in {outcome.table} that cannot be true or placed (hindsight)"
+    rule = f"has a record in {outcome.table} that is impossible or misdated (hindsight)"
     return [Exclusion(rule, "", f"admission_id IN ({doubtful})", hindsight=True)]
 
 

@@ -47,7 +47,7 @@ class FeatureSummary:
     def notices(self) -> list[str]:
         """Say which groups were left out, and how many measurements went unused."""
         notices = [
-            f"Left out {'part of ' * bool(found.variables)}{_title(found.id)}: {found.left_out}."
+            f"Left out {'some' if found.variables else 'the'} features for {_title(found.id)}: {found.left_out}."
             for found in self.groups
             if found.left_out
         ]

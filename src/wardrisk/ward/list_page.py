@@ -1,10 +1,8 @@
 """The ward list as a page: one sheet for each unit, which a charge nurse can read without the others."""
 
 import re
-from base64 import b64encode
 from dataclasses import dataclass
 from datetime import datetime
-from hashlib import sha256
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -13,7 +11,7 @@ import pandas as pd
 from wardrisk.cohort.census import SCORED
 from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.report.formats import short_percent
-from wardrisk.report.page import TEMPLATES
+from wardrisk.report.page import TEMPLATES, script_hash
 from wardrisk.ward.stored import StoredModel
 from wardrisk.ward.ward_list import WardList
 
@@ -77,8 +75,8 @@ def list_page(ward_list: WardList, stored: StoredModel, timezone: str | None = N
         "caveats": _caveats(ward_list, stored),
         "model": f"Model {stored.facts.name}, version {ward_list.version}.",
     }
-    script_hash = b64encode(sha256(EXPIRY_SCRIPT.encode()).digest()).decode()
-    return TEMPLATES.get_template("ward_list.html").render(page=page, script=EXPIRY_SCRIPT, script_hash=script_hash)
+    template = TEMPLATES.get_template("ward_list.html")
+    return template.render(page=page, script=EXPIRY_SCRIPT, script_hash=script_hash(EXPIRY_SCRIPT))
 
 
 def _sheet(unit: str, anchor: str, rows: pd.DataFrame, ward_list: WardList, known: str) -> Sheet:
@@ -138,7 +136,7 @@ def _caveats(ward_list: WardList, stored: StoredModel) -> list[str]:
     study, previous = stored.facts.study, ward_list.previous
     caveats = [
         "A patient who is not scored may still be at high risk.",
-        "The reasons go with the risk. They are not shown to cause it, and are no reason to stop a treatment.",
+        "The reasons are linked to the risk but not shown to cause it, so do not stop a treatment for them.",
         not study.daily and f"Each risk uses what was known {study.index_in_words}, and nothing since.",
         f"New means since the list of {previous:%a %d %b, %H:%M}." if previous else "There is no earlier list.",
         study.caveat,

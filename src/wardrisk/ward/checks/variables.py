@@ -31,7 +31,7 @@ def lost_groups(stored: StoredModel, rows: Rows) -> list[str]:
         if today[prefix] < LEAST_SHARE * usual * patients and bdtr(today[prefix], patients, usual) < BEYOND_CHANCE:
             lost.append(
                 f"Only {today[prefix] / patients:.0%} of patients have any `{prefix}` variable that the model knows, "
-                f"against {usual:.0%} in training. A column or a naming may have changed"
+                f"against {usual:.0%} in training. A column may be empty, or names may have changed"
             )
     return lost
 
