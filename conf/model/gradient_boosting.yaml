@@ -2,7 +2,7 @@ title: Gradient-boosted trees
 encoding: numbers
 estimator:
   _target_: xgboost.XGBClassifier
-  n_estimators: 600  # the most rounds that tuning may choose; with `tune: null`, all are used
+  n_estimators: 600  # an upper limit: cross-validation chooses the number of rounds, even with `tune: null`
   learning_rate: 0.06
   subsample: 0.8
   max_bin: 32

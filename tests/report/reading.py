@@ -69,3 +69,18 @@ def exact_counts_in(html, files):
             cells = [re.fullmatch(r"([\d,]+)( \([\d.]+%\))?", row[key]) for key in row.keys() - OTHER_COLUMNS]
             found += [(name, cell[0]) for cell in cells if cell and breaks_the_rule(int(cell[1].replace(",", "")))]
     return found
+
+
+# Whole numbers under these keys of a stored model's metadata count something other than patients.
+OTHER_KEYS = {"study", "parameters", "variables", "samples", "version", "trained_format", "last_period", "unnamed"}
+
+
+def whole_numbers(value, path=()):
+    if isinstance(value, dict):
+        for key in value.keys() - OTHER_KEYS:
+            yield from whole_numbers(value[key], (*path, key))
+    elif isinstance(value, list):
+        for item in value:
+            yield from whole_numbers(item, path)
+    elif type(value) is int:
+        yield path, value

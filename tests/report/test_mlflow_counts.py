@@ -7,25 +7,19 @@ from pathlib import Path
 import pytest
 from sklearn.metrics import confusion_matrix
 
-from tests.report.reading import CDIFF, breaks_the_rule, exact_counts_in, exact_counts_in_text, nearest_5, predicted
+from tests.report.reading import (
+    CDIFF,
+    breaks_the_rule,
+    exact_counts_in,
+    exact_counts_in_text,
+    nearest_5,
+    predicted,
+    whole_numbers,
+)
 from wardrisk.pipeline.dependencies import described
 from wardrisk.tracking.lineage import Lineage
 from wardrisk.tracking.store import Store
 from wardrisk.tracking.study_runs import log_models, log_report, log_tuning
-
-# Whole numbers under these keys of a stored model's metadata count something other than patients.
-OTHER_KEYS = {"study", "parameters", "variables", "samples", "version", "trained_format", "last_period", "unnamed"}
-
-
-def whole_numbers(value, path=()):
-    if isinstance(value, dict):
-        for key in value.keys() - OTHER_KEYS:
-            yield from whole_numbers(value[key], (*path, key))
-    elif isinstance(value, list):
-        for item in value:
-            yield from whole_numbers(item, path)
-    elif type(value) is int:
-        yield path, value
 
 
 @pytest.mark.slow

@@ -14,6 +14,9 @@ from wardrisk.tracking.logged_models import log_model
 from wardrisk.tracking.mlflow_database import holds_runs
 from wardrisk.tracking.registry import Registry
 from wardrisk.tracking.servers import address_of_runs
+from wardrisk.tracking.ward_runs import log_threshold
+from wardrisk.ward.stored import ChosenThreshold
+from wardrisk.ward.thresholds import with_threshold
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +29,7 @@ def logged(trained, stored, tmp_path_factory):
     for name, model, original in [
         ("good", good, None),
         ("backwards", backwards, None),
-        ("real", replace(good, facts=replace(good.facts, synthetic=False)), None),
+        ("real", replace(good, facts=replace(good.facts, synthetic=False, hashes={"split": "later"})), None),
         ("good adjusted", good, "good"),
         ("backwards adjusted", backwards, "backwards"),
     ]:
@@ -50,7 +53,7 @@ def outputs(logged, trained, tmp_path, monkeypatch):
     copy = Outputs("cdiff", tmp_path)
     shutil.copytree(logged[0].store, copy.store)
     shutil.copytree(trained("cdiff")[0].tables.parent, copy.tables.parent)
-    monkeypatch.setattr(promote, "data_hashes", lambda _: {"split": "its own"})
+    monkeypatch.setattr(promote, "data_hashes", lambda *_, **__: {"split": "its own"})
     return copy
 
 
@@ -92,6 +95,23 @@ def test_an_adjustment_of_the_champion_passes_and_a_version_from_the_ui_gets_its
     assert "## Limits" in champion.description
     promote.promote(outputs, promote.Options(version=1))
     assert Registry(outputs).champion().number == 1
+
+
+def test_a_chosen_workload_holds_until_a_version_is_named(outputs, runs, capsys):
+    registry, chosen = Registry(outputs), ChosenThreshold(alerts_a_day=2)
+    changed = with_threshold(registry.load(runs["good"]), chosen, None)
+    registry.set_champion(registry.register(log_threshold(registry, runs["good"], changed), changed), None, {})
+
+    def champion_after(**options):
+        promote.promote(outputs, promote.Options(**options))
+        champion = registry.champion()
+        return champion.number, registry.load(champion.run_id).model.threshold
+
+    assert champion_after(run=runs["good"]) == (2, changed.model.threshold)
+    assert champion_after(run=runs["real"]) == (4, changed.model.threshold)
+    assert registry.origin(registry.champion().run_id) == runs["real"]
+    assert champion_after(version=3, force=True) == (3, registry.load(runs["real"]).model.threshold)
+    assert "alerts_a_day=2 no longer applies" in " ".join(capsys.readouterr().out.split())
 
 
 def test_a_rollback_never_puts_a_synthetic_model_over_a_real_one(outputs, runs):

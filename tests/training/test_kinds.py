@@ -1,5 +1,6 @@
 """Each kind of model, stored as data, against the estimator that it came from."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -93,6 +94,16 @@ def test_the_number_of_rounds_that_tuning_finds_gives_the_same_loss_when_it_is_f
 
     assert 0 < found.parameters["n_estimators"] < recipe.estimator["n_estimators"]
     np.testing.assert_allclose(found.risk, fixed.risk, rtol=1e-5)
+
+
+def test_the_folds_choose_the_number_of_rounds_without_tuning_too(trained):
+    outputs, settings = trained(*EVERY_KIND)
+    recipe = settings.models["gradient_boosting"]
+    recipe = replace(recipe, estimator=recipe.estimator | {"learning_rate": 0.3})
+
+    fit = fit_recipe(recipe, {}, read_rows(outputs, "train"), 0.2, n_folds=2, seed=0)
+
+    assert len(fit.model.predictor.trees.roots) == 2 * fit.summary.parameters["n_estimators"] < 300
 
 
 def test_damaged_trees_are_refused(fitted, tmp_path):

@@ -36,6 +36,25 @@ def test_two_scheduled_scores_meet_the_old_workspace_at_once_and_give_the_old_ri
         assert "No breach" in released.wardrisk("monitor", f"study={study}", f"at={AT}")
 
 
+def test_a_new_threshold_keeps_the_old_risks_and_stores_the_rare_names_no_further(released):
+    copies = list(released.path.rglob("model.json"))
+
+    released.wardrisk("threshold", "study=cdiff", "risk=0.02")
+    released.wardrisk("score", "study=cdiff", f"at={AT}", "out=cdiff.csv")
+
+    old, new = (pd.read_csv(released / name).set_index("admission_id") for name in ("scores/cdiff.csv", "cdiff.csv"))
+    np.testing.assert_allclose(new.risk[old.index], old.risk, rtol=0, atol=1e-12)
+    assert list(new.high_risk[old.index]) == list(old.risk >= 0.02) != list(old.high_risk)
+    assert list(released.path.rglob("model.json")) == copies
+    assert "Nothing changed" in released.wardrisk("threshold", "study=cdiff", "risk=0.02")
+    released.python("""
+        import wardrisk, mlflow, pandas
+        mlflow.set_tracking_uri("sqlite:///mlruns/mlflow.db")
+        model = mlflow.pyfunc.load_model("models:/cdiff@champion")
+        assert 0 < model.predict(pandas.DataFrame({"features": [{"age:years": 81}]})).risk[0] < 1
+    """)
+
+
 def test_old_runs_are_promoted_and_served_and_the_studies_train_again(released):
     old_runs = {run.info.run_id for run in released.runs()}
 

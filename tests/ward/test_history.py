@@ -5,6 +5,7 @@ import pandas as pd
 
 from tests.ward.conftest import AT
 from wardrisk.ward.history import Checkup, History
+from wardrisk.ward.stored import ChosenThreshold
 from wardrisk.ward.thresholds import with_threshold
 
 DAY = timedelta(days=1)
@@ -36,7 +37,7 @@ def test_another_model_with_the_same_version_inherits_nothing_and_a_new_threshol
     one_patient(0.2).to_parquet(tmp_path / "2025-09-09T070000-v1.parquet")  # as version 0.1 named it
 
     other = History(tmp_path, replace(daily, model=replace(daily.model, calibration=(0.1, 1.0))), 1)
-    same = History(tmp_path, with_threshold(daily, 0.5, "", None), 2)
+    same = History(tmp_path, with_threshold(daily, ChosenThreshold(risk=0.5), None), 2)
 
     assert other.risks_given(AT - DAY, AT).empty
     assert other.checkup_for(AT) is None

@@ -9,10 +9,17 @@ import pytest
 from scipy.special import logit
 
 from tests.hospital import EVERY_KIND
+from tests.report.reading import breaks_the_rule, whole_numbers
 from wardrisk.errors import Refused
 from wardrisk.features.group import Query
 from wardrisk.features.groups.braden import Braden
 from wardrisk.features.long_form import read_features
+from wardrisk.features.matrix import FeatureMatrix
+from wardrisk.files import read_json, write_json
+from wardrisk.training.reference import common_names
+from wardrisk.training.risk_model import RiskModel
+from wardrisk.training.rows import Rows
+from wardrisk.ward.recalibration import recalibrated
 from wardrisk.ward.stored import StoredModel
 
 
@@ -40,6 +47,56 @@ def test_every_model_of_format_1_gives_its_old_risks_even_after_being_stored_aga
         assert stored.groups
         assert "retraining is advised" in stored.advice[0]
     assert len(folders) >= 4
+
+
+def released_model(released, study, name):
+    models = (StoredModel.read(path.parent) for path in (released / "mlruns/artifacts" / study).rglob("facts.json"))
+    return next(stored for stored in models if stored.facts.name == name)
+
+
+@pytest.mark.parametrize("name", ["logistic", "network"])
+def test_a_recalibration_of_format_1_stores_no_rare_name_or_exact_count(name, released, tmp_path):
+    old = released_model(released, "pressure_ulcer", name)
+    data = released / "data/pressure_ulcer"
+    cohort = pd.read_parquet(data / "cohort.parquet")
+    rows = Rows(cohort, read_features(data / "features.parquet", cohort))
+    if name == "network":  # it has no rare variable of its own
+        old.facts.fit.rare_variables.append("procedure:icd9:966")
+        names = ["gone" if found == "procedure:icd9:966" else found for found in rows.features.names]
+        rows = Rows(cohort, FeatureMatrix(rows.features.values, names))
+    rare = set(old.facts.fit.rare_variables) - set(common_names(rows))
+
+    recalibrated(old, rows, old.facts).write(tmp_path)
+
+    new, text = StoredModel.read(tmp_path), "".join(path.read_text() for path in tmp_path.glob("*.json"))
+    assert rare
+    assert [found for found in rare if f'"{found}"' in text] == []
+    assert [n for _, n in whole_numbers(read_json(tmp_path / "facts.json")) if breaks_the_rule(n)] == []
+    without_them = FeatureMatrix(
+        rows.features.values, ["" if found in rare else found for found in rows.features.names]
+    )
+    expected = replace(old.model, calibration=new.model.calibration).risk(without_them)
+    np.testing.assert_allclose(new.model.risk(rows.features), expected)
+    assert new.groups
+
+
+def test_a_network_stored_with_exponents_in_its_labels_still_finds_its_bins(tmp_path):
+    nodes = [
+        {"name": "age:years", "states": ["under 1.23e+03", "1.23e+03 or more"], "parents": [], "table": [0.5, 0.5]},
+        {"name": "outcome", "states": [0, 1], "parents": ["age:years"], "table": [[0.9, 0.1], [0.3, 0.7]]},
+    ]
+    content = {"format_version": 1, "threshold": 0.5, "calibration": [0, 1]}
+    content |= {
+        "variables": [{"name": "age:years", "edges": [1230]}],
+        "networks": [{"target": "outcome", "nodes": nodes}],
+    }
+    write_json(tmp_path / "model.json", content)
+
+    risk = RiskModel.read(tmp_path / "model.json").risk(
+        FeatureMatrix.from_rows([{"age:years": 5}, {"age:years": 2000}])
+    )
+
+    np.testing.assert_allclose(risk, [0.1, 0.7])
 
 
 @pytest.mark.parametrize(("study", "model"), [(("cdiff",), "emr_all"), (EVERY_KIND, "gradient_boosting")])

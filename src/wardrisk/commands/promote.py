@@ -1,8 +1,6 @@
 """`promote`: move the alias `champion`, if the challenger passes the gate."""
 
-import getpass
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from wardrisk.commands.overrides import parsed, study_name, take_options
@@ -16,7 +14,7 @@ from wardrisk.terminal import console
 from wardrisk.training.summary import Training
 
 if TYPE_CHECKING:
-    from wardrisk.tracking.registry import Registry
+    from wardrisk.tracking.registry import Registry, Version
     from wardrisk.ward.gate import Verdict
     from wardrisk.ward.stored import StoredModel
 
@@ -56,6 +54,13 @@ def promote(outputs: Outputs, options: Options) -> None:
 
     rival = registry.load(champion.run_id) if champion else None
     rival = None if rival and rival.facts.study.unusable_because else rival  # it was made champion in the UI
+    chosen = rival.facts.chosen_threshold if rival else None
+    would_keep_it = not (version or challenger.facts.chosen_threshold)
+    if champion and rival and chosen and would_keep_it and _same_training(challenger, rival):
+        console.print(
+            f"{name} is already the champion, as version {champion.number} with {chosen.setting}. Nothing changed."
+        )
+        return
     is_rollback = version is not None and version.was_champion
     if is_rollback:
         verdict = judge_rollback(challenger.facts, rival.facts if rival else None)
@@ -69,15 +74,55 @@ def promote(outputs: Outputs, options: Options) -> None:
 
     version = version or registry.register(run_id, challenger)
     registry.describe(version, challenger)
-    record = {
-        "promoted_at": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
-        "promoted_by": getpass.getuser(),
-        "replaced_version": str(champion.number) if champion else "none",
-        "rollback" if is_rollback else "gate": " ".join(verdict.findings + verdict.objections),
-    }
-    registry.set_champion(version, record | ({"forced": "true"} if objections else {}))
+    about_threshold = None
+    if rival and chosen and not challenger.facts.chosen_threshold:
+        is_named = options.version is not None
+        version, about_threshold = _with_chosen_threshold(registry, outputs, version, challenger, rival, is_named)
+    reasons = {"rollback" if is_rollback else "gate": " ".join(verdict.findings + verdict.objections)}
+    registry.set_champion(version, champion, reasons | ({"forced": "true"} if objections else {}))
     forced = f" It was forced, against:{objections}" if objections else ""
     console.print(f"{name} is now the champion, as version {version.number}.{forced}")
+    if about_threshold:
+        console.print(about_threshold)
+
+
+def _same_training(first: "StoredModel", second: "StoredModel") -> bool:
+    from wardrisk.ward.history import identity
+
+    return identity(first) == identity(second) and first.facts.study.alert_rate == second.facts.study.alert_rate
+
+
+def _with_chosen_threshold(
+    registry: "Registry",
+    outputs: Outputs,
+    version: "Version",
+    challenger: "StoredModel",
+    rival: "StoredModel",
+    is_named: bool,
+) -> tuple["Version", str]:
+    """Pass on the workload or risk that a user chose for the champion. Return the version to use, and what to say.
+
+    It is not passed on if the user has since asked for something else: a version by number, or another alert rate.
+    """
+    from wardrisk.report.formats import short_percent
+    from wardrisk.tracking.ward_runs import log_threshold
+    from wardrisk.ward.thresholds import validated_predictions, with_threshold
+
+    chosen, facts = rival.facts.chosen_threshold, challenger.facts
+    assert chosen
+    cannot_count_days = chosen.alerts_a_day and chosen.alerts_a_day >= (facts.training.rows_a_day or 0)
+    if is_named or cannot_count_days or facts.study.alert_rate != rival.facts.study.alert_rate:
+        return version, (
+            f"Your {chosen.setting} no longer applies. A risk of {short_percent(challenger.model.threshold)} or more "
+            f"is now high, which comes from study.alert_rate. To change that, run `wardrisk threshold "
+            f"study={outputs.study}` with a workload or a risk."
+        )
+    predictions = validated_predictions(facts, outputs, data_hashes(outputs, trained=True))
+    changed = with_threshold(challenger, chosen, predictions)
+    return registry.register(log_threshold(registry, version.run_id, changed), changed), (
+        f"It keeps your {chosen.setting}, so a risk of {short_percent(changed.model.threshold)} or more is high. "
+        f"For the threshold of study.alert_rate: wardrisk promote study={outputs.study} version={version.number}"
+    )
 
 
 def _judged(

@@ -1,9 +1,7 @@
 """`threshold`: change the risk at which a patient is high risk, as a new version of the champion."""
 
-import getpass
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
@@ -13,6 +11,11 @@ from wardrisk.outputs import Outputs
 from wardrisk.pipeline.versions import data_hashes
 from wardrisk.pipeline.workspace import holding
 from wardrisk.terminal import console
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from wardrisk.ward.stored import StoredModel
 
 
 @dataclass
@@ -35,35 +38,28 @@ def main(arguments: list[str]) -> None:
     from wardrisk.report.formats import short_percent
     from wardrisk.tracking.registry import Registry
     from wardrisk.tracking.ward_runs import log_threshold
-    from wardrisk.ward.thresholds import threshold_for_workload, validated_predictions, with_threshold
+    from wardrisk.ward.stored import ChosenThreshold
+    from wardrisk.ward.thresholds import validated_predictions, with_threshold
 
     with holding():
         registry = Registry(outputs)
         champion = registry.version()
         stored = registry.load_usable(champion.run_id)
-        if options.alerts_a_day:
-            threshold = threshold_for_workload(stored.facts, options.alerts_a_day)
-            basis = f"It was set to give about {options.alerts_a_day:g} alerts a day among the training stays."
-        else:
-            threshold, basis = float(options.risk or 0), "It was chosen as a risk."
-        if threshold == stored.model.threshold:
+        chosen = ChosenThreshold(options.alerts_a_day, options.risk)
+        if chosen == stored.facts.chosen_threshold:
             console.print(f"{outputs.study}: version {champion.number} already has this threshold. Nothing changed.")
             return
 
         predictions = validated_predictions(stored.facts, outputs, data_hashes(outputs, trained=True))
-        changed = with_threshold(stored, threshold, basis, predictions)
+        changed = with_threshold(stored, chosen, predictions)
         version = registry.register(log_threshold(registry, champion.run_id, changed), changed)
-        record = {
-            "promoted_at": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
-            "promoted_by": getpass.getuser(),
-            "replaced_version": str(champion.number),
-            "gate": f"It gives the same risks as version {champion.number}. Only the threshold differs.",
-        }
-        registry.set_champion(version, record)
+        reason = f"It gives the same risks as version {champion.number}. Only the threshold differs."
+        registry.set_champion(version, champion, {"gate": reason})
 
+    new, old = short_percent(changed.model.threshold), short_percent(stored.model.threshold)
     console.print(
-        f"{outputs.study}: version {version.number} is now the champion. A risk of {short_percent(threshold)} or more "
-        f"is high, in place of {short_percent(stored.model.threshold)}."
+        f"{outputs.study}: version {version.number} is now the champion. A risk of {new} or more is high, "
+        f"in place of {old}."
     )
     if {"sensitivity", "alert_rate"} <= changed.facts.metrics.keys():
         metrics = changed.facts.metrics
@@ -71,4 +67,15 @@ def main(arguments: list[str]) -> None:
             f"In validation it flags {metrics['alert_rate']:.1%} of stays and catches {metrics['sensitivity']:.0%} of "
             "the cases."
         )
+    if predictions is not None and (a_day := validated_alerts_a_day(changed, predictions)):
+        console.print(f"Alerts a day among the validation stays: {a_day}.")
     console.print(f"To go back: wardrisk promote study={outputs.study} version={champion.number}")
+
+
+def validated_alerts_a_day(stored: "StoredModel", predictions: "pd.DataFrame") -> str | None:
+    """Days can be counted only under a split by time, where validation holds all of each day's patients."""
+    from wardrisk.report.mornings import Mornings
+    from wardrisk.training.validation import Validation
+
+    mornings = Mornings.of(Validation(predictions, seed=0)) if stored.facts.split.by == "time" else None
+    return mornings.a_day(predictions.risk.to_numpy() >= stored.model.threshold) if mornings else None

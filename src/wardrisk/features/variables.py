@@ -1,7 +1,9 @@
 """A model's variables, and rows encoded over them. Fitting chooses the variables; this module applies them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
@@ -27,11 +29,13 @@ class Variable:
 
         >>> Variable("age:years", (45, 70)).levels
         ['under 45', '45 to under 70', '70 or more']
+        >>> Variable("lab_value:ferritin:latest", (0.00002, 1230)).levels
+        ['under 0.00002', '0.00002 to under 1230', '1230 or more']
         """
         if not self.edges:
             return ["yes" if self.edges is None else "measured"]
         digits = next(n for n in range(3, 18) if len({f"{edge:.{n}g}" for edge in self.edges}) == len(self.edges))
-        edges = [f"{edge:.{digits}g}" for edge in self.edges]
+        edges = [without_exponent(f"{edge:.{digits}g}") for edge in self.edges]
         return [f"under {edges[0]}", *(f"{a} to under {b}" for a, b in pairwise(edges)), f"{edges[-1]} or more"]
 
 
@@ -118,6 +122,11 @@ class States:
                     levels - 1, dtype=_categories(variable, ()), validate=False
                 )
         return pd.DataFrame(columns, index=pd.RangeIndex(self.shape[0]), copy=False)
+
+
+def without_exponent(label: str) -> str:
+    """Write out in full any number such as 1.23e+03 in a label."""
+    return re.sub(r"[\d.]+e[-+]\d+", lambda number: f"{Decimal(number[0]):f}", label)
 
 
 @lru_cache(maxsize=4096)

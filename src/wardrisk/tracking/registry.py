@@ -1,7 +1,10 @@
 """The registered model named after a study: its versions, and the alias `champion`."""
 
+import getpass
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -16,11 +19,12 @@ from wardrisk.errors import InputError, Refused
 from wardrisk.outputs import Outputs
 from wardrisk.tracking.store import Store
 from wardrisk.ward.card import model_card
-from wardrisk.ward.stored import StoredModel
+from wardrisk.ward.stored import ChosenThreshold, StoredModel
 
 DATA = "data/wardrisk"  # within a logged model
 LONGEST_TEXT = 5000  # of a tag or a description
 ALIAS = "champion"
+CHOSEN_THRESHOLD = "chosen_threshold"  # the tag of a run that has only a threshold, for the model of its `of_run`
 NOT_FOUND = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
 
 
@@ -93,6 +97,10 @@ class Registry:
                 f"The run {run.info.run_name!r} holds no stored model. Only logistic regressions, networks and boosted "
                 "trees are stored as data; the other models are for comparison."
             )
+        if chosen := run.data.tags.get(CHOSEN_THRESHOLD):
+            from wardrisk.ward.thresholds import with_threshold  # its imports would slow down every `score`
+
+            return with_threshold(self.load(run.data.tags["of_run"]), ChosenThreshold(**json.loads(chosen)), None)
         with TemporaryDirectory() as scratch:
             return StoredModel.read(Path(download_artifacts(f"{self._location(run)}/{DATA}", dst_path=scratch)))
 
@@ -142,14 +150,22 @@ class Registry:
         if not found.description:
             self.client.update_model_version(self.name, found.version, model_card(stored.facts)[:LONGEST_TEXT])
 
-    def set_champion(self, version: Version, record: Mapping[str, str]) -> None:
-        """Move the alias, last, so that a champion never lacks its record."""
+    def set_champion(self, version: Version, replaced: Version | None, reasons: Mapping[str, str]) -> None:
+        """Record who made a version the champion, when and why. The alias moves last, so it never lacks that record."""
+        record = {
+            "promoted_at": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+            "promoted_by": getpass.getuser(),
+            "replaced_version": str(replaced.number) if replaced else "none",
+            **reasons,
+        }
         for key, value in record.items():
             self.client.set_model_version_tag(self.name, str(version.number), key, value[:LONGEST_TEXT])
         self.client.set_registered_model_alias(self.name, ALIAS, str(version.number))
 
     def _location(self, run: Run) -> str:
         """Return the address of a run's model. Release 0.1.0 kept it among the run's own artifacts."""
+        if CHOSEN_THRESHOLD in run.data.tags:
+            return self._location(self.run(run.data.tags["of_run"]))
         model_id = _model_id(run)
         return (
             self.client.get_logged_model(model_id).artifact_location if model_id else f"{run.info.artifact_uri}/model"

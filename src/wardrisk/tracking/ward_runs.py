@@ -10,7 +10,7 @@ from wardrisk.outputs import Outputs
 from wardrisk.settings.source import Source
 from wardrisk.tracking.lineage import Lineage
 from wardrisk.tracking.logged_models import log_model
-from wardrisk.tracking.registry import Registry
+from wardrisk.tracking.registry import CHOSEN_THRESHOLD, Registry
 from wardrisk.tracking.study_runs import log_page
 from wardrisk.ward.stored import StoredModel
 
@@ -69,18 +69,24 @@ def log_recalibration(registry: Registry, run_id: str, stored: StoredModel, sour
 
 
 def log_threshold(registry: Registry, run_id: str, stored: StoredModel) -> str:
-    """Return the ID of the run that holds the model of `run_id` with its new threshold."""
+    """Return the ID of the run that holds the model of `run_id` with its new threshold.
+
+    A model that was trained in format 1 may name rare variables, so it is not stored again. Its run refers to `run_id`.
+    """
     facts, threshold = stored.facts, stored.model.threshold
+    assert facts.chosen_threshold
     registry.store.mark_interrupted_runs()
-    fingerprint = hashlib.sha256(f"{run_id} {threshold!r}".encode()).hexdigest()[:16]
+    fingerprint = hashlib.sha256(f"{run_id} {facts.chosen_threshold.setting}".encode()).hexdigest()[:16]
     lineage = Lineage(fingerprint, registry.config(run_id), facts.code_version, facts.hashes, facts.synthetic)
     name = f"{facts.name} at {threshold:.3g}"
     if logged := registry.store.finished("threshold", fingerprint).get(name):
         return logged.info.run_id
-    with registry.store.run(
-        name, "threshold", lineage, {"model": facts.name}, facts.metrics, {"stored": "true", "of_run": run_id}
-    ) as run:
-        log_model(registry.store, run, stored)
+    tags, refers = {"stored": "true", "of_run": run_id}, facts.trained_format == 1
+    if refers:
+        tags[CHOSEN_THRESHOLD] = json.dumps(asdict(facts.chosen_threshold))
+    with registry.store.run(name, "threshold", lineage, {"model": facts.name}, facts.metrics, tags) as run:
+        if not refers:
+            log_model(registry.store, run, stored)
     return run
 
 

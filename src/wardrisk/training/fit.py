@@ -34,6 +34,7 @@ class Fit:
 
 def fit_recipe(recipe: Recipe, parameters: Parameters, rows: Rows, alert_rate: float, n_folds: int, seed: int) -> Fit:
     (out_of_fold,) = cross_validate(recipe, [parameters], rows, n_folds, seed)
+    parameters = out_of_fold.parameters  # without tuning, the folds have only now chosen the number of rounds
     listed_risks = rows.unsampled(out_of_fold.risk)
     if recipe.carry_forward:  # such a risk is listed on every day of its stay
         listed_risks = listed_risks.repeat(rows.unsampled(rows.cohort.rows_of_stay.to_numpy()))

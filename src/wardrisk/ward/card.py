@@ -39,6 +39,7 @@ def model_card(metadata: ModelMetadata) -> str:
     ]
     flagged = "the recalibration rows" if metadata.recalibrated else "out-of-fold training predictions"
     by_share = f"It was set to flag {short_percent(study.alert_rate)} of {flagged}."
+    basis = metadata.chosen_threshold.in_words if metadata.chosen_threshold else by_share
     lines = [
         f"# {_text(study.title)}: {_text(metadata.name)}",
         f"{_text(fit.title)}, with {fit.variables:,} variables.",
@@ -48,7 +49,7 @@ def model_card(metadata: ModelMetadata) -> str:
         f"It learned from {count(metadata.training.stays)} stays with {count(metadata.training.cases)} cases, "
         f"from the {metadata.source} source. {metadata.split.in_words}",
         "## Threshold",
-        f"A risk of {short_percent(fit.threshold)} or more is high. {metadata.threshold_basis or by_share}",
+        f"A risk of {short_percent(fit.threshold)} or more is high. {basis}",
         "## Performance on validation stays",
         _performance(metrics),
         *[DAILY] * study.daily,

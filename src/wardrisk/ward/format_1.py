@@ -1,7 +1,8 @@
-"""Reads the metadata of a model that was stored in format 1. The model's own file needs no more than a `kind`."""
+"""Reads the metadata of a model that was stored in format 1, and hides its rare names before it is stored again."""
 
+from collections.abc import Collection, Mapping
 from copy import deepcopy
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,9 @@ import numpy as np
 from wardrisk.evaluation.masking import FEW
 from wardrisk.features.variables import Variable
 from wardrisk.training.risk_model import RiskModel
+from wardrisk.training.summary import FitSummary, Robustness
+
+WITHHELD = "rare variable "  # how the name that stands in for a rare variable's begins
 
 
 def upgraded_metadata(content: dict[str, Any], model: RiskModel) -> dict[str, Any]:
@@ -36,6 +40,29 @@ def with_typical_values(model: RiskModel, content: dict[str, Any]) -> RiskModel:
         for variable, stays in zip(model.variables, _by_variable(reference["levels"], model), strict=True)
     ]
     return replace(model, variables=variables)
+
+
+def without_rare_names(model: RiskModel, fit: FitSummary, common: Collection[str]) -> tuple[RiskModel, FitSummary]:
+    """Give a number in place of its name to each rare variable that is not now `common`. No patient then has it."""
+    rare = sorted(set(fit.rare_variables) - set(common))
+    if not rare:
+        return model, replace(fit, rare_variables=[])
+    numbered = {name: f"{WITHHELD}{number}" for number, name in enumerate(rare, 1)}
+    model = replace(
+        model,
+        variables=[replace(variable, name=_renamed(variable.name, numbered)) for variable in model.variables],
+        predictor=model.predictor.from_dict(_renamed(model.predictor.to_dict(), numbered)),
+    )
+    robustness = fit.robustness and Robustness(**_renamed(asdict(fit.robustness), numbered))
+    return model, replace(fit, robustness=robustness, rare_variables=list(numbered.values()))
+
+
+def _renamed(content: Any, new_names: Mapping[str, str]) -> Any:
+    if isinstance(content, dict):
+        return {_renamed(key, new_names): _renamed(value, new_names) for key, value in content.items()}
+    if isinstance(content, list | tuple):
+        return type(content)(_renamed(value, new_names) for value in content)
+    return new_names.get(content, content)
 
 
 def _by_variable(counts: list[int], model: RiskModel) -> list[np.ndarray]:

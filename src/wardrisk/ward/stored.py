@@ -25,7 +25,25 @@ from wardrisk.sources.schema import read_provenance
 from wardrisk.training.risk_model import FORMAT_VERSION, RiskModel
 from wardrisk.training.summary import FitSummary, Reference, Training
 from wardrisk.vocabulary.vocabulary import Vocabulary
-from wardrisk.ward.format_1 import upgraded_metadata, with_typical_values
+from wardrisk.ward.format_1 import WITHHELD, upgraded_metadata, with_typical_values
+
+
+@dataclass(frozen=True)
+class ChosenThreshold:
+    """What a user asked the command `threshold` for: a workload, or else a risk."""
+
+    alerts_a_day: float | None = None
+    risk: float | None = None
+
+    @property
+    def setting(self) -> str:
+        return f"alerts_a_day={self.alerts_a_day:g}" if self.alerts_a_day else f"risk={self.risk}"
+
+    @property
+    def in_words(self) -> str:
+        if self.alerts_a_day:
+            return f"It was set to give about {self.alerts_a_day:g} alerts a day among the training stays."
+        return "It was chosen as a risk."
 
 
 @dataclass(frozen=True)
@@ -46,7 +64,7 @@ class ModelMetadata:
     hashes: dict[str, str]
     code_version: str
     recalibrated: str | None = None  # on what, in words
-    threshold_basis: str | None = None  # how the threshold was set, if it has been changed since training
+    chosen_threshold: ChosenThreshold | None = None  # if the threshold has been changed since training
     trained_format: int = FORMAT_VERSION  # the format in which it was first stored
 
     @property
@@ -114,6 +132,8 @@ class StoredModel:
         trained_with, used = {found.id: found.version for found in self.facts.features.groups}, {}
         available = [group for group in all_groups().values() if group.id in trained_with]
         for variable in self.model.variables:
+            if variable.name.startswith(WITHHELD):
+                continue
             group = group_of(variable.name, available)
             if not group or not (group.oldest_version or group.version) <= trained_with[group.id] <= group.version:
                 what = f"version {trained_with[group.id]} of the feature group {group.id}" if group else "a feature"

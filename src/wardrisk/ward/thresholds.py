@@ -9,9 +9,10 @@ from wardrisk.features.matrix import KEY
 from wardrisk.outputs import Outputs
 from wardrisk.training.rows import read_cohort
 from wardrisk.training.validation import Validation
-from wardrisk.ward.stored import ModelMetadata, StoredModel
+from wardrisk.ward.stored import ChosenThreshold, ModelMetadata, StoredModel
 
-AT_A_THRESHOLD = ("sensitivity", "specificity", "ppv", "npv", "alert_rate", "row_")  # how such metrics' names begin
+# How the names of the metrics that depend on the threshold begin.
+AT_A_THRESHOLD = ("sensitivity", "specificity", "ppv", "npv", "alert_rate", "number_needed_to_alert", "row_")
 
 
 def threshold_for_workload(facts: ModelMetadata, alerts_a_day: float) -> float:
@@ -37,9 +38,10 @@ def validated_predictions(facts: ModelMetadata, outputs: Outputs, hashes: dict[s
     return read_cohort(outputs, "validation").merge(risks, on=KEY)
 
 
-def with_threshold(stored: StoredModel, threshold: float, basis: str, predictions: pd.DataFrame | None) -> StoredModel:
+def with_threshold(stored: StoredModel, chosen: ChosenThreshold, predictions: pd.DataFrame | None) -> StoredModel:
     """The figures at the old threshold are dropped, and measured again if there are `predictions`."""
     facts = stored.facts
+    threshold = threshold_for_workload(facts, chosen.alerts_a_day) if chosen.alerts_a_day else float(chosen.risk or 0)
     metrics = {name: value for name, value in facts.metrics.items() if not name.startswith(AT_A_THRESHOLD)}
     if predictions is not None:
         measured = Validation(predictions, seed=0).judge(predictions.risk).metrics(threshold)
@@ -49,5 +51,5 @@ def with_threshold(stored: StoredModel, threshold: float, basis: str, prediction
     training = replace(
         facts.training, models={facts.name: replace(facts.fit, threshold=threshold, reference=reference)}
     )
-    facts = replace(facts, training=training, metrics=metrics | {"threshold": threshold}, threshold_basis=basis)
+    facts = replace(facts, training=training, metrics=metrics | {"threshold": threshold}, chosen_threshold=chosen)
     return replace(stored, model=replace(stored.model, threshold=threshold), facts=facts)

@@ -35,8 +35,8 @@ class BoostedTrees(ModelKind):
     def try_candidates(
         cls, estimator: Any, candidates: Sequence[Parameters], seen: Inputs, unseen: Inputs
     ) -> list[np.ndarray]:
-        """While tuning, `n_estimators` is only a limit. Once tuning has chosen it, it is among the parameters."""
-        if not all(candidates) or any("n_estimators" in candidate for candidate in candidates):
+        """The model file's `n_estimators` is only a limit. Once the folds have chosen it, it is a parameter."""
+        if any("n_estimators" in candidate for candidate in candidates):
             return super().try_candidates(estimator, candidates, seen, unseen)
         from sklearn.base import clone
         from xgboost import DMatrix

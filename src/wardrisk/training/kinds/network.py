@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from wardrisk.evaluation.calibration import log_odds
-from wardrisk.features.variables import States, Variable
+from wardrisk.features.variables import States, Variable, without_exponent
 from wardrisk.models.network.network import Network
 from wardrisk.training.kind import Inputs, ModelKind
 from wardrisk.training.summary import Robustness
@@ -42,7 +42,7 @@ class Networks(ModelKind):
 
     @classmethod
     def from_dict(cls, content: Mapping[str, Any]) -> Self:
-        return cls([Network.from_dict(member) for member in content["networks"]])
+        return cls([Network.from_dict(_with_plain_labels(member)) for member in content["networks"]])
 
     def to_dict(self) -> dict[str, Any]:
         return {"networks": [member.to_dict() for member in self.members]}
@@ -70,3 +70,12 @@ class Networks(ModelKind):
 
     def _log_odds(self, evidence: np.ndarray) -> np.ndarray:
         return log_odds(sum(member.predict_encoded(evidence)[:, 1] for member in self.members) / len(self.members))
+
+
+def _with_plain_labels(network: Mapping[str, Any]) -> dict[str, Any]:
+    """A network finds a bin by its label. Release 0.1.0 wrote 1230 as 1.23e+03, which would not match today's."""
+    nodes = [
+        node | {"states": [without_exponent(state) if isinstance(state, str) else state for state in node["states"]]}
+        for node in network["nodes"]
+    ]
+    return {**network, "nodes": nodes}
