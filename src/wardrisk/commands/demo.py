@@ -47,7 +47,7 @@ def main(arguments: list[str]) -> None:
 
 
 def _free_name(study: str) -> str:
-    """Return the study's own name, unless that belongs to a study of other records."""
+    """Return the study's own name or, if a study of real records has that name, the same with `_demo`."""
     from wardrisk.tracking.registry import Registry
 
     for name in (study, f"{study}_demo"):

@@ -24,7 +24,7 @@ def stop_tuning_given_parameters(values: dict[str, Any], overrides: Overrides) -
 
 
 def retitle_another_outcome(values: dict[str, Any], in_file: dict[str, Any], overrides: Overrides) -> None:
-    """Where the overrides predict another condition than the study's file does, replace the titles that it gave."""
+    """If the overrides change which condition is predicted, replace the titles that came from the study's file."""
     study = values["study"]
     before, now = (validated(Outcome, found["outcome"], "study.outcome.") for found in (in_file, study))
     kind = outcome_kinds().get(now.by)

@@ -96,7 +96,7 @@ def _is_built_on(study: str, ancestor: str) -> bool:
 
 
 def _suits_the_new_recipe(path: list[str]) -> bool:
-    """Whether an override of a model means in its redesigned file what it meant in the old one."""
+    """Whether an override still has the same meaning, now that the model's file has been redesigned."""
     from ruamel.yaml import YAMLError
 
     from wardrisk.pipeline.upgrade_files import REDESIGNED, released_files, values_of

@@ -91,21 +91,16 @@ def _time(column: str) -> str:
     return f"regexp_replace(coalesce(nullif({column}_datetime, ''), {column}_date), {midnight}, '')"
 
 
-def _named(concept: str, alias: str) -> str:
-    return f"LEFT JOIN src_concepts {alias} ON {alias}.concept_id = {concept}"
-
-
 CONCEPTS = f"""
     SELECT concept_id, concept_name AS name, lower(vocabulary_id) AS vocabulary, concept_code AS code,
         {first_match("concept_name", ITEMS)} AS item
     FROM src_concept WHERE concept_id != '0'"""
 VISITS = f"""SELECT *, visit_concept_id IN ({INPATIENT}) OR visit_concept_id IN ({MIMIC_INPATIENT})
     AND EXISTS (FROM src_cdm_source WHERE cdm_source_name ILIKE '%mimic%') AS inpatient FROM src_visit_occurrence"""
-_VISIT = "LEFT JOIN (SELECT DISTINCT visit_occurrence_id, inpatient FROM src_visits) USING (visit_occurrence_id)"
+VISIT_KINDS = "SELECT DISTINCT visit_occurrence_id, inpatient FROM src_visits"
 # An event of another kind of visit, such as the emergency visit before an admission, is placed by its patient and time.
-_STAY = "if(inpatient, visit_occurrence_id, NULL) AS admission_id, person_id AS patient_id"
-_OUTPATIENT = "WHEN NOT inpatient OR visit_occurrence_id ISNULL THEN 'not of an inpatient visit'"
-_OTHER_VISIT = "WHEN NOT inpatient THEN 'not of an inpatient visit'"
+_STAY_AND_PATIENT = "if(inpatient, visit_occurrence_id, NULL) AS admission_id, person_id AS patient_id"
+_NOT_INPATIENT = "'not of an inpatient visit'"  # why such a row is left out
 
 ADMISSIONS = f"""
     SELECT visit_occurrence_id AS admission_id, person_id AS patient_id, {_time("visit_start")} AS admit_time,
@@ -113,8 +108,10 @@ ADMISSIONS = f"""
         try(make_date(year_of_birth::INTEGER, coalesce(month_of_birth::INTEGER, 1), coalesce(day_of_birth::INTEGER, 1)))
             AS birth_date,
         {translated("gender_concept_id", SEXES)} AS sex, coalesce(race.name, race_source_value) AS race,
-        admitted_from_source_value AS admission_source, CASE {_OUTPATIENT} END AS left_out
-    FROM src_visits LEFT JOIN src_person USING (person_id) {_named("race_concept_id", "race")}"""
+        admitted_from_source_value AS admission_source,
+        CASE WHEN NOT inpatient OR visit_occurrence_id ISNULL THEN {_NOT_INPATIENT} END AS left_out
+    FROM src_visits LEFT JOIN src_person USING (person_id)
+    LEFT JOIN src_concepts race ON race.concept_id = race_concept_id"""
 # A visit that is itself intensive care, and has no details, is one spell there.
 LOCATIONS = f"""
     SELECT visit_occurrence_id AS admission_id, {_time("visit_detail_start")} AS start_time,
@@ -122,8 +119,11 @@ LOCATIONS = f"""
         visit_detail_concept_id IN ({INTENSIVE_CARE}) OR (regexp_matches(care_site_name, '{ICU_NAMES}', 'i')
             AND NOT regexp_matches(care_site_name, '{NOT_ICU_NAMES}', 'i')) IS TRUE AS icu,
         coalesce(care_site_name, if(icu, 'Intensive care', NULL)) AS unit,
-        CASE {_OUTPATIENT} WHEN unit ISNULL THEN 'names no care site' END AS left_out
-    FROM src_visit_detail {_VISIT} LEFT JOIN src_care_site USING (care_site_id)
+        CASE WHEN NOT inpatient OR visit_occurrence_id ISNULL THEN {_NOT_INPATIENT}
+            WHEN unit ISNULL THEN 'names no care site' END AS left_out
+    FROM src_visit_detail
+    LEFT JOIN ({VISIT_KINDS}) USING (visit_occurrence_id)
+    LEFT JOIN src_care_site USING (care_site_id)
     UNION ALL
     SELECT visit_occurrence_id, {_time("visit_start")},
         if(visit_type_concept_id = {STILL_A_PATIENT}, NULL, {_time("visit_end")}), true, 'Intensive care', NULL
@@ -148,17 +148,24 @@ DIAGNOSES = f"""
         UNION ALL
         SELECT person_id, visit_occurrence_id, procedure_date, procedure_source_concept_id
         FROM src_procedure_occurrence)
-    SELECT {_STAY}, if(inpatient, NULL, condition_start_date) AS coded_on,
+    SELECT {_STAY_AND_PATIENT}, if(inpatient, NULL, condition_start_date) AS coded_on,
         coalesce(own.vocabulary, by_shape, standard.vocabulary, 'other') AS system,
         coalesce(own.code, if(by_shape ISNULL, standard.code, NULL), written, condition_concept_id) AS code,
         coalesce({translated("condition_status_concept_id", RANKS)},
             {translated("condition_type_concept_id", RANKS_BY_TYPE)}) AS rank,
-        CASE {_OTHER_VISIT} WHEN own.vocabulary LIKE 'mimic%' THEN 'a charted finding, not a diagnosis'
+        CASE WHEN NOT inpatient THEN {_NOT_INPATIENT}
+            WHEN own.vocabulary LIKE 'mimic%' THEN 'a charted finding, not a diagnosis'
             WHEN inpatient ISNULL AND condition_start_date ISNULL THEN 'has no visit and no date' END AS left_out
-    FROM conditions {_VISIT} {_named("condition_source_concept_id", "own")} {_named("condition_concept_id", "standard")}
+    FROM conditions
+    LEFT JOIN ({VISIT_KINDS}) USING (visit_occurrence_id)
+    LEFT JOIN src_concepts own ON own.concept_id = condition_source_concept_id
+    LEFT JOIN src_concepts standard ON standard.concept_id = condition_concept_id
     UNION ALL
-    SELECT {_STAY}, if(inpatient, NULL, day), vocabulary, code, NULL, CASE {_OTHER_VISIT} END
-    FROM elsewhere JOIN src_concepts USING (concept_id) {_VISIT} WHERE vocabulary IN ('icd9cm', 'icd10cm', 'icd10')"""
+    SELECT {_STAY_AND_PATIENT}, if(inpatient, NULL, day), vocabulary, code, NULL,
+        CASE WHEN NOT inpatient THEN {_NOT_INPATIENT} END
+    FROM elsewhere JOIN src_concepts USING (concept_id)
+    LEFT JOIN ({VISIT_KINDS}) USING (visit_occurrence_id)
+    WHERE vocabulary IN ('icd9cm', 'icd10cm', 'icd10')"""
 # A procedure goes by the source's own code where its system is known, and else by the standard concept's.
 # A billing code counts as charted during care only if the health record gives it a clock time.
 PROCEDURES = rf"""
@@ -167,7 +174,7 @@ PROCEDURES = rf"""
             WHEN regexp_full_match(written, '[0-9A-HJ-NP-Z]{{7}}') AND regexp_matches(written, '[A-Z]') THEN 'icd10'
             WHEN regexp_full_match(written, '\d\d\.?\d\d?') THEN 'icd9' END AS by_shape
         FROM src_procedure_occurrence)
-    SELECT {_STAY},
+    SELECT {_STAY_AND_PATIENT},
         if(own.vocabulary LIKE 'mimic%', 'charted', coalesce(own.vocabulary, by_shape, standard.vocabulary, 'local'))
             AS system,
         coalesce(if(own.vocabulary LIKE 'mimic%', own.name, own.code), if(by_shape ISNULL, standard.code, NULL),
@@ -175,14 +182,20 @@ PROCEDURES = rf"""
         procedure_type_concept_id IN ({CHARTED_TYPES})
             AND (contains({_time("procedure")}, ':') OR NOT regexp_matches(system, '^(icd|cpt|hcpcs)')) AS charted,
         if(charted, {_time("procedure")}, NULL) AS time, if(inpatient, NULL, procedure_date) AS coded_on,
-        CASE WHEN charted THEN NULL {_OTHER_VISIT} END AS left_out
-    FROM procedures {_VISIT} {_named("procedure_source_concept_id", "own")} {_named("procedure_concept_id", "standard")}
+        CASE WHEN charted THEN NULL WHEN NOT inpatient THEN {_NOT_INPATIENT} END AS left_out
+    FROM procedures
+    LEFT JOIN ({VISIT_KINDS}) USING (visit_occurrence_id)
+    LEFT JOIN src_concepts own ON own.concept_id = procedure_source_concept_id
+    LEFT JOIN src_concepts standard ON standard.concept_id = procedure_concept_id
     WHERE system NOT IN ('icd9cm', 'icd10cm')"""
 MEDICATIONS = f"""
-    SELECT {_STAY}, {_time("drug_exposure_start")} AS time, coalesce(way.name, route_source_value) AS route,
+    SELECT {_STAY_AND_PATIENT}, {_time("drug_exposure_start")} AS time, coalesce(way.name, route_source_value) AS route,
         coalesce(standard.name, own.name, drug_source_value, drug_concept_id) AS name
-    FROM src_drug_exposure {_VISIT} {_named("drug_concept_id", "standard")} {_named("drug_source_concept_id", "own")}
-    {_named("route_concept_id", "way")}"""
+    FROM src_drug_exposure
+    LEFT JOIN ({VISIT_KINDS}) USING (visit_occurrence_id)
+    LEFT JOIN src_concepts standard ON standard.concept_id = drug_concept_id
+    LEFT JOIN src_concepts own ON own.concept_id = drug_source_concept_id
+    LEFT JOIN src_concepts way ON way.concept_id = route_concept_id"""
 # Measurements and observations, each with the table that it belongs to as `item`. A site may have left the concept
 # as 0, or chosen one as vague as "Nucleic acid amplification", so the source's own concept and words count too.
 FINDINGS = f"""
@@ -210,9 +223,14 @@ FINDINGS = f"""
                 ELSE 'labs' END) AS kind,
             CASE WHEN test.item NOTNULL THEN test.name WHEN own_item NOTNULL THEN own.name
                 WHEN written_item NOTNULL THEN written ELSE coalesce(test.name, own.name, written, concept) END AS label
-        FROM findings {_VISIT} {_named("concept", "test")} {_named("own_concept", "own")}
-        {_named("value_as_concept_id", "answer")} {_named("unit_concept_id", "unit")})
-    SELECT {_STAY}, time, NULL::VARCHAR AS result_time, NULL::VARCHAR AS left_out, kind AS item, label AS name,
+        FROM findings
+        LEFT JOIN ({VISIT_KINDS}) USING (visit_occurrence_id)
+        LEFT JOIN src_concepts test ON test.concept_id = concept
+        LEFT JOIN src_concepts own ON own.concept_id = own_concept
+        LEFT JOIN src_concepts answer ON answer.concept_id = value_as_concept_id
+        LEFT JOIN src_concepts unit ON unit.concept_id = unit_concept_id)
+    SELECT {_STAY_AND_PATIENT}, time, NULL::VARCHAR AS result_time, NULL::VARCHAR AS left_out,
+        kind AS item, label AS name,
         coalesce({translated("operator_concept_id", COMPARISONS)} || value_as_number,
             {number_or_bound("value_as_number", "words")}) AS number,
         coalesce(unit_code, unit_source_value) AS units, range_low, range_high,

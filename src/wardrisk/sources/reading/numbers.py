@@ -62,7 +62,7 @@ def meanings(text: str) -> dict[str, float]:
 
 
 def marks_shown(texts: Iterable[str]) -> set[str]:
-    """Return the decimal marks that some value can only be read with."""
+    """Return the decimal marks that the texts prove, as "0,5" proves the comma."""
     return {mark for found in map(meanings, texts) if len(found) == 1 for mark in found}
 
 

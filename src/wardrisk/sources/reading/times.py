@@ -49,7 +49,7 @@ def form_of(sample: list[str], stated_order: str | None, usual_order: str | None
 
 
 def plain_time(text: str, form: Form | None) -> str:
-    """SQL that reads `form` at once, or without one the commonest ISO forms. It gives null for all other texts."""
+    """SQL that quickly reads times in `form` or, without one, in the commonest ISO forms. Other texts give null."""
     if form:
         return f"try_strptime({text}, {literal(form.pattern)})"
     forms = "____-__-_____:__:__", "____-__-_____:__", "____-__-_____:__:__.000", "____-__-_____:__:__.000000"
