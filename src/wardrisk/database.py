@@ -10,7 +10,8 @@ import duckdb
 Connection = duckdb.DuckDBPyConnection
 
 MEMORY_LIMIT = "2500MB"
-STREAM_AHEAD = "SET streaming_buffer_size = '64MB'"  # DuckDB makes a result's next rows while Python takes these
+# These hold for one connection only. With the buffer, DuckDB makes a result's next rows while Python takes these.
+OWN_SETTINGS = "SET enable_progress_bar = false; SET streaming_buffer_size = '64MB'"
 
 
 @contextmanager
@@ -20,13 +21,19 @@ def connect(beside: Path) -> Iterator[Connection]:
     with TemporaryDirectory(dir=beside, prefix=".spill-") as spill:
         settings: dict = {
             "autoinstall_known_extensions": False,
+            "enable_external_file_cache": False,  # the operating system already caches the files
             "memory_limit": MEMORY_LIMIT,
             "preserve_insertion_order": False,
             "temp_directory": spill,
         }
         with duckdb.connect(config=settings) as db:
-            db.execute(f"SET enable_progress_bar = false; {STREAM_AHEAD}")
+            db.execute(OWN_SETTINGS)
             yield db
+
+
+def another_connection(db: Connection) -> Connection:
+    """Open a second connection to the same database, for another thread."""
+    return db.cursor().execute(OWN_SETTINGS)
 
 
 def literal(text: object) -> str:

@@ -14,7 +14,7 @@ from wardrisk.database import Connection, connect, literal
 from wardrisk.errors import BrokenExtract, InputError, Refused
 from wardrisk.files import write_json
 from wardrisk.settings.source import FileSource, Source
-from wardrisk.sources.cleaning.clean import ALLOWANCE, Cleaner, write
+from wardrisk.sources.cleaning.clean import ALLOWANCE, Cleaner, begin_writing
 from wardrisk.sources.cleaning.problems import write_problems
 from wardrisk.sources.databases.snapshots import fresh_copy, is_database
 from wardrisk.sources.inputs import KINDS, OWN_PATIENT_ONLY, Extract, Input
@@ -29,7 +29,13 @@ from wardrisk.terminal import progress
 if TYPE_CHECKING:
     import pyarrow as pa
 
-LARGE = ("labs", "medications", "vitals")
+# Writing a large table keeps one core busy, and reading a small one needs only the other. So they take turns.
+IN_TURN = (
+    "admissions",
+    *("labs", "diagnoses", "locations"),
+    *("vitals", "microbiology", "events", "wounds"),
+    *("medications", "braden", "procedures"),
+)
 OFTEN_UNUSABLE = ("wounds", "events")  # a sound extract may have no row here that belongs to a stay
 
 
@@ -111,9 +117,8 @@ def _clean_all(
     """Read, clean and write admissions and then `tables`. Return the kind of calendar and each table's counts."""
     db = converter.db
     written: dict[str, Future[TableQuality]] = {}
-    # Writing keeps one core busy, so the next table is read meanwhile. The last to be written should be a small one.
-    in_turn = ["admissions", *sorted(set(tables) - {"admissions"}, key=lambda table: (table not in LARGE, table))]
-    with db.cursor() as writing, ThreadPoolExecutor(1) as writer:
+    in_turn = sorted({"admissions", *tables}, key=IN_TURN.index)
+    with ThreadPoolExecutor(1) as writer:
         for table in progress(in_turn, "Cleaning tables"):
             if (rows := extract.tables[table]()) is None:
                 if table == "admissions":
@@ -124,9 +129,7 @@ def _clean_all(
                 calendar = _calendar(db, source, extract)
                 cleaner = Cleaner(db, source.delays, source.max_loss, converter.wordings, calendar, converter.live)
             counts = cleaner.clean(table)
-            for earlier in written.values():
-                earlier.result()
-            written[table] = writer.submit(write, writing, table, counts, out / f"{table}.parquet")
+            written[table] = writer.submit(begin_writing(db, table, counts, out / f"{table}.parquet"))
     return calendar, {table: written[table].result() for table in KINDS if table in written}
 
 

@@ -1,10 +1,11 @@
 """Applies a table's rules to the view `typed`, counts what they do, and writes the rows that are left."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from wardrisk.database import Connection, literal
+from wardrisk.database import Connection, another_connection, literal
 from wardrisk.errors import BrokenExtract
 from wardrisk.settings.source import Delays
 from wardrisk.sources.cleaning.locations import locations
@@ -31,21 +32,21 @@ class Cleaner:
     live: bool = False  # for the ward list, which the faults of a few patients must not stop
 
     def clean(self, table: str) -> TableQuality:
-        """Make `judged_<table>` and the view `to_write_<table>`. Duplicates count as kept until they are written."""
+        """Apply the rules to `typed`, and make the view `to_write`. Duplicates count as kept until they are written."""
         cleaning = self._cleaning(table)
         cleaning = replace(cleaning, corrected=[*cleaning.corrected, UNREAD])
         self._judge(table, cleaning)
-        quality, applied = self._count(table, cleaning)
+        quality, applied = self._count(cleaning)
         self._check_loss(table, cleaning, quality)
         if table == "admissions":
             index_stays(self.db)
             begin_problems(self.db)
         note_problems(self.db, table, cleaning, applied)
-        kept = f"SELECT {_cleaned_columns(table)} FROM judged_{table} WHERE verdict ISNULL"
+        kept = f"SELECT {_cleaned_columns(table)} FROM judged WHERE verdict ISNULL"
         if cleaning.rearranged:
             quality = _without_duplicates(quality, self.db.sql(kept).distinct().count("*").fetchall()[0][0])
             kept = f"WITH kept AS ({kept}) FROM ({cleaning.rearranged})"
-        self.db.execute(f"CREATE VIEW to_write_{table} AS {kept}")
+        self.db.execute(f"CREATE OR REPLACE VIEW to_write AS {kept}")
         return quality
 
     def _cleaning(self, table: str) -> Cleaning:
@@ -54,6 +55,7 @@ class Cleaner:
         return locations(self.db, self.wordings) if table == "locations" else CLEANINGS[table]()
 
     def _judge(self, table: str, cleaning: Cleaning) -> None:
+        """Make `judged`, which has every row, and the table `remarked`, with just those for which some rule holds."""
         values = {column: column for column in COLUMNS[table]}
         columns = list(cleaning.carried)
         if table != "admissions":
@@ -65,22 +67,30 @@ class Cleaner:
         columns += [f"{value} AS clean_{column}" for column, value in (values | cleaning.values).items()]
         columns += [f"({rule.when}) IS TRUE AS change_{number}" for number, rule in enumerate(cleaning.corrected)]
         columns.append(f"coalesce(left_out, {first_that_holds(cleaning.set_aside)}) AS verdict")
-        self.db.execute(f"CREATE TABLE judged_{table} AS SELECT {', '.join(columns)} FROM ({cleaning.rows})")
-        self.db.execute("DROP TABLE stored")
+        # Most tables are quicker to judge twice, here and for writing, than to store.
+        rows = f"SELECT {', '.join(columns)} FROM ({cleaning.rows})"
+        if cleaning.is_slow:
+            self.db.execute(f"CREATE TABLE judged_{table} AS {rows}")
+            rows = f"FROM judged_{table}"
+        changed = " OR ".join(f"change_{number}" for number in range(len(cleaning.corrected)))
+        self.db.execute(f"""
+            CREATE OR REPLACE VIEW judged AS {rows};
+            CREATE OR REPLACE TABLE remarked AS FROM judged WHERE verdict NOTNULL OR {changed}""")
 
-    def _count(self, table: str, cleaning: Cleaning) -> tuple[TableQuality, set[str]]:
+    def _count(self, cleaning: Cleaning) -> tuple[TableQuality, set[str]]:
         """Return the table's counts, and the words of every rule that held for any row, kept or not."""
         changes = ", ".join(f"count_if(change_{number})" for number in range(len(cleaning.corrected)))
-        by_verdict = self.db.sql(f"SELECT verdict, count(*), {changes} FROM judged_{table} GROUP BY 1").fetchall()
-        quality, applied = TableQuality(read=0, kept=0), set()
+        by_verdict = self.db.sql(f"SELECT verdict, count(*), {changes} FROM remarked GROUP BY 1").fetchall()
+        read = len(self.db.table("stored"))
+        quality, applied = TableQuality(read, kept=read), set()
         for verdict, rows, *changed in by_verdict:
             corrected = {rule.words: count for rule, count in zip(cleaning.corrected, changed, strict=True) if count}
             applied |= {verdict, *corrected}
-            quality.read += rows
             if verdict is None:
-                quality.kept, quality.corrected = rows, corrected
+                quality.corrected = corrected
             else:
                 quality.set_aside[verdict] = rows
+                quality.kept -= rows
         return quality, applied
 
     def _check_loss(self, table: str, cleaning: Cleaning, quality: TableQuality) -> None:
@@ -90,7 +100,7 @@ class Cleaner:
             return
         if self.live and table != "admissions":
             stays, nameless = self.db.sql(f"""
-                SELECT count(DISTINCT stay), count(*) FILTER (stay ISNULL) FROM judged_{table}
+                SELECT count(DISTINCT stay), count(*) FILTER (stay ISNULL) FROM remarked
                 WHERE verdict IN ({", ".join(map(literal, losses))})""").fetchall()[0]
             if stays <= ALLOWANCE and nameless <= max(ALLOWANCE, self.max_loss * quality.read):
                 return
@@ -101,28 +111,32 @@ class Cleaner:
         )
 
 
-def write(db: Connection, table: str, quality: TableQuality, path: Path) -> TableQuality:
-    """Write the distinct rows in the order of all their columns, which makes the bytes the same on every run."""
-    from wardrisk.sources.cleaning.parquet import write_in_order  # PyArrow is slow to import
+def begin_writing(db: Connection, table: str, quality: TableQuality, path: Path) -> Callable[[], TableQuality]:
+    """Sort the view `to_write`. The function returned writes the rows, and may run while the next table is read."""
+    from wardrisk.sources.cleaning.parquet import sorted_rows, write_distinct  # PyArrow is slow to import
 
-    order = _cleaned_columns(table)
     typed = {column: f'clean_{column}::{kind} AS "{column}"' for column, kind in COLUMNS[table].items()}
-    enumerations = db.sql(f"SELECT column_name FROM (DESCRIBE to_write_{table}) WHERE column_type LIKE 'ENUM%'")
-    for (name,) in enumerations.fetchall():  # these are written as text without being spelt out for each row
-        if COLUMNS[table][column := name.removeprefix("clean_")] == "VARCHAR":
+    rows = db.view("to_write")
+    for name, kind in zip(rows.columns, rows.types, strict=True):
+        column = name.removeprefix("clean_")
+        if kind.id == "enum" and COLUMNS[table][column] == "VARCHAR":  # it need not be spelt out for each row
             typed[column] = f'{name} AS "{column}"'
     numbers = None
     if table != "admissions":
         # A stay is sorted as its number, which is quicker than as text, and gets its admission number afterwards.
         typed["admission_id"] = "clean_admission_id - 1 AS admission_id"
         numbers = db.sql("SELECT admission_id FROM stays ORDER BY stay").to_arrow_table()[0].combine_chunks()
-    # Sorting brings duplicates together, so they go without the hash table that DISTINCT would build of every row.
-    query = f"""SELECT {", ".join(typed.values())} FROM (FROM to_write_{table} ORDER BY {order})
-        QUALIFY ({order}) IS DISTINCT FROM lag(({order})) OVER ()"""
-    written = write_in_order(db, query, path, numbers)
-    db.execute(f"DROP TABLE judged_{table}")
-    # The spells of locations are cut where they overlap, so the rows written are not the rows kept.
-    return _without_duplicates(quality, quality.kept if table == "locations" else written)
+    cursor = another_connection(db)
+    batches = sorted_rows(cursor, f"SELECT {', '.join(typed.values())} FROM to_write")
+    db.execute(f"DROP TABLE stored; DROP TABLE remarked; DROP TABLE IF EXISTS judged_{table}")
+
+    def write() -> TableQuality:
+        with cursor:
+            written = write_distinct(batches, path, numbers)
+        # The spells of locations are cut where they overlap, so the rows written are not the rows kept.
+        return _without_duplicates(quality, quality.kept if table == "locations" else written)
+
+    return write
 
 
 def _cleaned_columns(table: str) -> str:

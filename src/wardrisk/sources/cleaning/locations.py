@@ -1,8 +1,8 @@
 """Where each patient was. Within a stay the cleaned rows never overlap, so one row at most covers any time."""
 
 from wardrisk.database import Connection, literal
-from wardrisk.sources.cleaning.placing import LAST_CREDIBLE, NO_STAY, STAY_SET_ASIDE, with_stay
-from wardrisk.sources.cleaning.rules import LONGEST_VISIT, MARGIN, Cleaning, RowRule, first_that_holds, routine
+from wardrisk.sources.cleaning.placing import NO_STAY, STAY_SET_ASIDE, with_stay
+from wardrisk.sources.cleaning.rules import LONGEST_VISIT, Cleaning, RowRule, first_that_holds, routine
 from wardrisk.sources.wordings import Wordings
 
 _IMPOSSIBLE = [
@@ -10,7 +10,7 @@ _IMPOSSIBLE = [
     STAY_SET_ASIDE,
     NO_STAY,
     RowRule("ended before it began", "end_time_end < start_time"),
-    RowRule("over 24 h outside its stay", f"start_time > {LAST_CREDIBLE} OR end_time_end < first_time - {MARGIN}"),
+    RowRule("over 24 h outside its stay", "start_time > last_credible OR end_time_end < first_credible"),
 ]
 
 # A move has no reporting time, so one that has only a date counts from the end of that day.
@@ -18,7 +18,7 @@ _IMPOSSIBLE = [
 SPELLS = f"""
     WITH checked AS (
         SELECT *, coalesce(left_out, {first_that_holds(_IMPOSSIBLE)}) ISNULL AS possible,
-            start_time < first_time - INTERVAL 30 DAY AS starts_early, end_time > {LAST_CREDIBLE} AS ends_late,
+            start_time < first_time - INTERVAL 30 DAY AS starts_early, end_time > last_credible AS ends_late,
             if(starts_early, first_time, start_time_end) AS starts, if(ends_late, NULL, end_time_end) AS written_end
         FROM ({with_stay(patient="NULL", time="NULL::TIMESTAMP", reached="NULL::TIMESTAMP")})),
     endless AS (
@@ -81,7 +81,7 @@ def locations(db: Connection, wordings: Wordings) -> Cleaning:
     ]
     values = {"start_time": "starts", "end_time": "ends", "icu": icu}
     set_aside = [*_IMPOSSIBLE, routine("lasts no time", "ends <= starts")]
-    return Cleaning(SPELLS, set_aside, values, corrected, rearranged=WITHOUT_OVERLAPS)
+    return Cleaning(SPELLS, set_aside, values, corrected, rearranged=WITHOUT_OVERLAPS, is_slow=True)
 
 
 def _among(units: list[str]) -> str:

@@ -1,10 +1,9 @@
 """Finds the stay of each record: by its admission number or, failing that, by its patient and time."""
 
-from wardrisk.sources.cleaning.rules import MARGIN, YEAR, RowRule, routine
+from wardrisk.sources.cleaning.rules import MARGIN, RowRule, routine
 
-# The last moment at which a record of a stay can be believed.
-LAST_CREDIBLE = f"coalesce(discharge_time + {MARGIN}, first_time + {YEAR})"
-OUTSIDE = f"time_end < first_time - {MARGIN} OR time > {LAST_CREDIBLE}"
+_TIMES_OF_STAY = "first_time, discharge_time, first_credible, last_credible"
+OUTSIDE = "time_end < first_credible OR time > last_credible"
 
 STAY_SET_ASIDE = routine("its stay was set aside", "stay ISNULL AND of_set_aside_stay")
 NO_STAY = RowRule("of no known stay", "stay ISNULL")
@@ -28,11 +27,11 @@ def with_stay(patient: str = "typed.patient_id", time: str = "time", reached: st
     it goes to the next stay, if `reached` is not before that stay began. By default, a day's margin is enough.
     """
     return f"""
-        SELECT typed.*, first_time, discharge_time, stays.patient_id AS patient, true AS known_patient,
-            false AS of_set_aside_stay, false AS by_patient
+        SELECT typed.*, {_TIMES_OF_STAY}, stays.patient_id AS patient,
+            true AS known_patient, false AS of_set_aside_stay, false AS by_patient
         FROM typed JOIN stays USING (stay)
         UNION ALL BY NAME
-        SELECT unmatched.*, stay, first_time, discharge_time, true AS by_patient,
+        SELECT unmatched.*, stay, {_TIMES_OF_STAY}, true AS by_patient,
             coalesce(patient IN (SELECT patient_id FROM stays), false) AS known_patient
         FROM (
             SELECT typed.* EXCLUDE (stay), set_aside.admission_id NOTNULL AS of_set_aside_stay,

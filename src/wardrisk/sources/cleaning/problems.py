@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from wardrisk.database import Connection, literal
-from wardrisk.sources.cleaning.rules import MARGIN, YEAR, YEAR_OFF, Cleaning
+from wardrisk.sources.cleaning.rules import MARGIN, YEAR_OFF, Cleaning
 
 PRESUMED_GONE = "INTERVAL 7 DAY"  # after the last record of a stay whose own dates cannot be believed
 RECORD_OF = {
@@ -26,8 +26,7 @@ PROBLEMS = f"""
     WITH placed AS (
         SELECT coalesce(stays.admission_id, named_stay) AS admission_id,
             coalesce(stays.patient_id, named_patient) AS patient_id, table_name, problem,
-            if(time BETWEEN first_time - {MARGIN} AND coalesce(discharge_time + {MARGIN}, first_time + {YEAR}),
-                time, NULL) AS time
+            if(time BETWEEN first_credible AND last_credible, time, NULL) AS time
         FROM faults LEFT JOIN stays USING (stay) WHERE stay NOTNULL OR named_patient NOTNULL),
     set_aside AS (
         SELECT *, dates_in_doubt AND last_record NOTNULL AS by_records
@@ -46,8 +45,7 @@ PROBLEMS = f"""
             WHEN discharge_time BETWEEN last_record - {MARGIN} AND last_record + {PRESUMED_GONE} THEN discharge_time
             WHEN next_stay BETWEEN last_record - {MARGIN} AND last_record + {PRESUMED_GONE} THEN next_stay
             ELSE last_record + {PRESUMED_GONE} END
-    FROM set_aside
-    ORDER BY ALL"""
+    FROM set_aside"""
 
 
 def begin_problems(db: Connection) -> None:
@@ -58,7 +56,7 @@ def begin_problems(db: Connection) -> None:
 
 
 def note_problems(db: Connection, table: str, cleaning: Cleaning, applied: set[str]) -> None:
-    """Note the faults in `judged_<table>`. `applied` holds the words of the rules that held for any of its rows."""
+    """Note the faults in the table `remarked`. `applied` holds the words of the rules that held for any of its rows."""
     record = RECORD_OF[table]
     faults = [rule.words for rule in cleaning.set_aside if rule.is_fault and rule.words in applied]
     found = {f"{record} was set aside ({words})": f"verdict = {literal(words)}" for words in faults}
@@ -68,14 +66,14 @@ def note_problems(db: Connection, table: str, cleaning: Cleaning, applied: set[s
         for number, rule in enumerate(cleaning.corrected)
         if rule.is_fault and rule.words in applied
     }
-    rows = f"judged_{table}"
+    rows = "remarked"
     time = {"admissions": "clean_admit_time", "locations": "clean_start_time", "diagnoses": "NULL"}.get(
         table, "clean_time"
     )
     if table == "admissions":  # a stay that is wholly set aside has its own row
         rows = """(
             SELECT *, clean_patient_id AS named_patient, NULL AS named_stay
-            FROM judged_admissions LEFT JOIN stay_numbers ON admission_id = clean_admission_id
+            FROM remarked LEFT JOIN stay_numbers ON admission_id = clean_admission_id
             WHERE stay NOTNULL OR clean_admission_id ISNULL)"""
     elif table != "diagnoses" and db.sql("FROM set_aside_stays WHERE is_fault LIMIT 1").fetchall():
         last = "coalesce(clean_end_time, clean_start_time)" if table == "locations" else time
@@ -89,7 +87,7 @@ def note_problems(db: Connection, table: str, cleaning: Cleaning, applied: set[s
 
 def write_problems(db: Connection, path: Path) -> None:
     """Write the problems that were noted, if there are any."""
-    from wardrisk.sources.cleaning.parquet import write_in_order  # PyArrow is slow to import
+    from wardrisk.sources.cleaning.parquet import sorted_rows, write_distinct  # PyArrow is slow to import
 
-    if not write_in_order(db, PROBLEMS, path):
+    if not write_distinct(sorted_rows(db, PROBLEMS), path):
         path.unlink()

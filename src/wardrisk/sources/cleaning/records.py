@@ -83,7 +83,7 @@ def vitals() -> Cleaning:
     rows = f"""
         SELECT * REPLACE (CASE WHEN units NOTNULL OR temperature IS NOT TRUE OR value ISNULL THEN units
             WHEN value > 50 THEN '{FAHRENHEIT}' ELSE '{CELSIUS}' END AS units)
-        FROM ({with_stay()}) LEFT JOIN ({normal_ranges("SELECT DISTINCT name FROM typed")}) USING (name)"""
+        FROM ({with_stay()}) LEFT JOIN ({normal_ranges("SELECT DISTINCT name FROM meanings")}) USING (name)"""
     low, high = (
         f"""CASE WHEN ref_low NOTNULL OR ref_high NOTNULL THEN ref_{end}
             WHEN temperature AND value > 50 THEN {fahrenheit} WHEN units IN ('ratio', 'kPa') THEN NULL ELSE {end} END"""

@@ -31,6 +31,7 @@ class Cleaning:
     corrected: list[RowRule] = field(default_factory=list)  # these rules count rows that are kept with a change
     carried: tuple[str, ...] = ()  # other columns of `rows` that a later step needs
     rearranged: str | None = None  # a query that turns the kept rows, named `kept`, into the rows to write
+    is_slow: bool = False  # `rows` compares each row with others, so its result is worth storing
 
 
 def first_that_holds(rules: list[RowRule]) -> str:

@@ -3,6 +3,7 @@
 from wardrisk.database import Connection, literal
 from wardrisk.sources.cleaning.rules import (
     LONGEST_VISIT,
+    MARGIN,
     YEAR,
     Cleaning,
     RowRule,
@@ -125,8 +126,9 @@ JOINED = f"""
 
 # `stays` numbers the kept stays. Records without an admission number are assigned by patient and time: a stay
 # takes those from the end of the patient's previous stay until its own end.
+# A record of a stay can be believed from `first_credible` to `last_credible`.
 # `stay_numbers` also has the admission numbers of the encounters that were joined to a stay.
-INDEX = """
+INDEX = f"""
     CREATE TABLE stays AS
     WITH numbered AS (
         SELECT row_number() OVER (ORDER BY clean_admission_id)::INTEGER AS stay, *,
@@ -134,7 +136,8 @@ INDEX = """
         FROM (SELECT DISTINCT clean_admission_id, clean_patient_id, clean_admit_time, clean_discharge_time, first_time
             FROM judged_admissions WHERE verdict ISNULL))
     SELECT stay, clean_admission_id AS admission_id, clean_patient_id AS patient_id, first_time,
-        clean_discharge_time AS discharge_time, takes_until,
+        clean_discharge_time AS discharge_time, takes_until, first_time - {MARGIN} AS first_credible,
+        coalesce(clean_discharge_time + {MARGIN}, first_time + {YEAR}) AS last_credible,
         coalesce(lag(takes_until) OVER patient, '-infinity') AS takes_from,
         max(coalesce(clean_discharge_time, 'infinity'))
             OVER (patient ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING) AS last_in_hospital
@@ -153,7 +156,7 @@ INDEX = """
         if(min(clean_patient_id) = max(clean_patient_id), min(clean_patient_id), NULL) AS patient_id,
         min(admit_time) AS admit_time,
         nullif(max(coalesce(discharge_time_end, 'infinity')), 'infinity') AS discharge_time,
-        min(next_stay) AS next_stay, bool_or(verdict IN ({dates_in_doubt})) AS dates_in_doubt,
+        min(next_stay) AS next_stay, bool_or(verdict IN ({{dates_in_doubt}})) AS dates_in_doubt,
         bool_or(left_out ISNULL) AS is_fault
     FROM (FROM judged_admissions WHERE verdict NOTNULL AND clean_admission_id NOTNULL) set_aside
     ANTI JOIN stay_numbers ON stay_numbers.admission_id = clean_admission_id
@@ -181,7 +184,8 @@ def admissions(db: Connection, calendar: Calendar) -> Cleaning:
     discharge = "if(next_start < last_moment AND next_start > admit_time_end, next_start, last_moment)"
     values = {"admit_time": "least(admit_time_end, last_moment)", "discharge_time": discharge}
     carried = "admit_time", "discharge_time_end", "first_time", "next_stay", "joined_to", "conflicting", "left_out"
-    return Cleaning(rows, [*_IMPOSSIBLE_ALONE, _NEVER_CLOSED, _CONFLICTING, joined], values, corrected, carried)
+    set_aside = [*_IMPOSSIBLE_ALONE, _NEVER_CLOSED, _CONFLICTING, joined]
+    return Cleaning(rows, set_aside, values, corrected, carried, is_slow=True)
 
 
 def index_stays(db: Connection) -> None:
