@@ -19,8 +19,8 @@ _FILLER = (
 )
 TRIP_NAME = f"(({_FILLER}) )*({_TRIP_WORDS})( ({_TRIP_WORDS}|{_FILLER}))*"
 
+# Each row of `locations`, and whether it is a trip.
 SPELLS = f"""
-    CREATE OR REPLACE TABLE spells AS
     WITH units AS (
         SELECT unit, regexp_full_match(trim(regexp_replace(lower(unit), '[^a-z]+', ' ', 'g')), {literal(TRIP_NAME)})
                AS named_as_trip
@@ -56,14 +56,9 @@ ICU_EPISODES = f"""
 """
 
 
-def add_spells(db: Connection) -> None:
-    """Add the table `spells`: each row of `locations`, and whether it is a trip."""
-    db.execute(SPELLS)
-
-
 def add_places(db: Connection) -> None:
     """Add the tables `spells` and `icu_episodes`."""
-    add_spells(db)
+    db.execute(f"CREATE OR REPLACE TABLE spells AS {SPELLS}")
     db.execute(ICU_EPISODES)
 
 

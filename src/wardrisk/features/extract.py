@@ -1,18 +1,20 @@
 """Run a study's feature groups over the rows to predict. Training, validation and scoring all come through here."""
 
 from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 
 from wardrisk.cohort.outcomes import outcome_of
-from wardrisk.database import Connection
+from wardrisk.database import Connection, another_connection
 from wardrisk.features.group import LAST_VISIT_WITHIN, FeatureGroup, Query, earlier_stays
-from wardrisk.features.matrix import FeatureMatrix, SparseMatrixBuilder
+from wardrisk.features.matrix import FeatureMatrix
 from wardrisk.features.overview import GroupSummary, UnusedMeasurement
 from wardrisk.settings.study import Study
 from wardrisk.sources.schema import Provenance
 
+GROUPS_AT_ONCE = 3  # while Python arranges the values of one group, DuckDB runs the queries of the others
 FIRST_BATCH_ROWS = 40_000
 VALUES_A_BATCH = 25_000_000  # later batches take as many rows as give about this many values, which bounds memory
 
@@ -54,7 +56,7 @@ class Extraction:
         self.n_rows = len(db.table("index_rows"))
         self.training = np.ones(self.n_rows, dtype=bool) if training is None else training
         self.chosen_series: dict[str, pd.DataFrame] = {}
-        self.unused: list[UnusedMeasurement] = []
+        self.unused_by_group: dict[str, list[UnusedMeasurement]] = {group.id: [] for group in groups}
         self._names: dict[str, set[str]] = {group.id: set() for group in groups}
 
     def batches(self) -> Iterator[FeatureMatrix]:
@@ -76,14 +78,10 @@ class Extraction:
         """Return the features of all the rows at once."""
         return FeatureMatrix.stacked(list(self.batches()))
 
-    def result_of(self, queries: Sequence[Query]) -> FeatureMatrix:
-        """Return what some queries give as `row`, `feature` and `value`, for the rows that `index_rows` now holds."""
-        builder = SparseMatrixBuilder(len(self.db.table("index_rows")))
-        for query in queries:
-            result = self.db.sql(f"SELECT row, feature, value FROM ({query.sql}) WHERE value IS NOT NULL")
-            for batch in result.to_arrow_reader(1 << 20):
-                builder.add(batch["row"].to_numpy(), batch["feature"], batch["value"].to_numpy())
-        return builder.matrix()
+    @property
+    def unused(self) -> list[UnusedMeasurement]:
+        """The measurements that did not become features, once all the batches have been made."""
+        return [unused for of_group in self.unused_by_group.values() for unused in of_group]
 
     def group_summaries(self) -> list[GroupSummary]:
         """Say what each group gave, once all the batches have been made."""
@@ -97,13 +95,18 @@ class Extraction:
 
     def _batch(self, start: int, stop: int) -> FeatureMatrix:
         self.db.execute(ONE_BATCH, {"start": start, "stop": stop})
-        parts = []
-        for group in self.groups:
-            if queries := [query for query in group.queries if not self._why_not(group, query)]:
-                features = group.compute(self, queries)
-                self._names[group.id].update(features.names)
-                parts += features.by_prefix()
+        with ThreadPoolExecutor(GROUPS_AT_ONCE) as pool:
+            parts = [part for found in pool.map(self._features_of, self.groups) for part in found]
         return FeatureMatrix.side_by_side(parts, stop - start)
+
+    def _features_of(self, group: FeatureGroup) -> list[FeatureMatrix]:
+        queries = [query for query in group.queries if not self._why_not(group, query)]
+        if not queries:
+            return []
+        with another_connection(self.db) as cursor:
+            features = group.compute(cursor, self, queries)
+        self._names[group.id].update(features.names)
+        return features.by_prefix()
 
     def _why_not(self, group: FeatureGroup, query: Query) -> str | None:
         if missing := [table for table in query.tables if table not in self.provenance.tables]:

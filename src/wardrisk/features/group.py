@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, ClassVar
 from wardrisk.settings.study import Study
 
 if TYPE_CHECKING:
+    from wardrisk.database import Connection
     from wardrisk.features.extract import Extraction
     from wardrisk.features.matrix import FeatureMatrix
     from wardrisk.features.patient_record import PatientRecord
@@ -63,9 +64,11 @@ class FeatureGroup:
     def check_study(self, study: Study) -> None:
         """Raise an `InputError` if the group makes no sense for this study."""
 
-    def compute(self, extraction: "Extraction", queries: Sequence[Query]) -> "FeatureMatrix":
+    def compute(self, db: "Connection", extraction: "Extraction", queries: Sequence[Query]) -> "FeatureMatrix":
         """Return the features of the rows that `index_rows` now holds, from the queries that the source allows."""
-        return extraction.result_of(queries)
+        from wardrisk.features.matrix import matrix_of_queries  # loads SciPy, which checking the settings does not need
+
+        return matrix_of_queries(db, (query.sql for query in queries))
 
     def describe(self, name: str) -> str:
         """Return a feature's name in words, for a report."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,8 +12,12 @@ from scipy.sparse import coo_array, csr_array, hstack, vstack
 from wardrisk.errors import InputError
 from wardrisk.features.groups import is_number
 
+if TYPE_CHECKING:
+    from wardrisk.database import Connection
+
 KEY = ["admission_id", "index_time"]
 MAX_FEATURES = 1_000_000
+RESULTS_A_BATCH = 250_000
 
 
 @dataclass(frozen=True)
@@ -130,6 +134,16 @@ class SparseMatrixBuilder:
         is_indicator = np.array([not is_number(name) for name in names], dtype=bool).take(matrix.indices)
         np.copyto(matrix.data, matrix.data != 0, where=is_indicator)
         return FeatureMatrix(matrix, names)
+
+
+def matrix_of_queries(db: "Connection", queries: Iterable[str]) -> FeatureMatrix:
+    """Return what some queries give as `row`, `feature` and `value`, for the rows that `index_rows` now holds."""
+    builder = SparseMatrixBuilder(len(db.table("index_rows")))
+    for query in queries:
+        result = db.sql(f"SELECT row, feature, value FROM ({query}) WHERE value IS NOT NULL")
+        for batch in result.to_arrow_reader(RESULTS_A_BATCH):
+            builder.add(batch["row"].to_numpy(), batch["feature"], batch["value"].to_numpy())
+    return builder.matrix()
 
 
 def number_names(names: pa.Array, columns: dict[str, int]) -> np.ndarray:

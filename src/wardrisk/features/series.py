@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, get_index_dtype
 
+from wardrisk.database import Connection
 from wardrisk.evaluation.masking import FEW
 from wardrisk.features.extract import Extraction
 from wardrisk.features.group import Query
 from wardrisk.features.groups.measurements import SUMMARIES, Measurements, series_label, split_name
-from wardrisk.features.matrix import FeatureMatrix
+from wardrisk.features.matrix import FeatureMatrix, matrix_of_queries
 from wardrisk.features.overview import UnusedMeasurement
 from wardrisk.features.series_summaries import summarise
 from wardrisk.vocabulary.words import with_capitals
@@ -46,16 +47,16 @@ ROWS = """
 """
 
 
-def summaries_of(extraction: Extraction, group: Measurements, query: Query) -> FeatureMatrix:
+def summaries_of(db: Connection, extraction: Extraction, group: Measurements, query: Query) -> FeatureMatrix:
     """Return the summaries of a group's series, for the rows that `index_rows` now holds."""
-    db, parts = extraction.db, {"records": query.sql, "usable": "value IS NOT NULL" if group.needs_value else "true"}
+    parts = {"records": query.sql, "usable": "value IS NOT NULL" if group.needs_value else "true"}
     if group.id not in extraction.chosen_series:
-        extraction.chosen_series[group.id] = _choose_series(extraction, group, parts).sort_values(
+        extraction.chosen_series[group.id] = _choose_series(db, extraction, group, parts).sort_values(
             "label", key=lambda label: label + ":"
         )
     chosen = extraction.chosen_series[group.id]
     if chosen.empty:
-        return extraction.result_of([])
+        return matrix_of_queries(db, [])
     db.register("chosen_series", chosen[["name", "units"]].assign(series=np.arange(len(chosen), dtype="int32")))
     records, rows = db.sql(RECORDS_IN_ORDER.format(**parts)).fetchnumpy(), db.sql(ROWS).fetchnumpy()
     values, columns, starts, is_used = summarise(
@@ -75,12 +76,13 @@ def summaries_of(extraction: Extraction, group: Measurements, query: Query) -> F
     return FeatureMatrix.in_order(matrix, list(compress(names, is_used)))
 
 
-def _choose_series(extraction: Extraction, group: Measurements, parts: dict[str, str]) -> pd.DataFrame:
+def _choose_series(db: Connection, extraction: Extraction, group: Measurements, parts: dict[str, str]) -> pd.DataFrame:
     """Return the series to use, and record why each of the others is not used."""
     own_events = sorted(extraction.own_events) if "events" in group.tables else []
-    found = extraction.db.execute(PATIENTS_BY_SERIES.format(**parts), {"own_events": own_events}).df()
+    found = db.execute(PATIENTS_BY_SERIES.format(**parts), {"own_events": own_events}).df()
     found = found.astype({"name": "str", "units": "str"})
     found["label"] = pd.array(list(map(series_label, found.name, found.units)), dtype="str")
+    unused_series = extraction.unused_by_group[group.id]
     is_outcome = found.name.isin(own_events)
     candidates = found.usable & ~is_outcome
     if extraction.wanted is not None:
@@ -89,7 +91,7 @@ def _choose_series(extraction: Extraction, group: Measurements, parts: dict[str,
         known_tests = {split_name(name)[0] for name in extraction.wanted if name.startswith(f"{group.prefix}:")}
         if tests := sorted(known_tests & set(found.name[candidates]) - set(found.name[chosen])):
             names = list(map(with_capitals, tests))
-            extraction.unused.append(UnusedMeasurement(group.id, "the model learned it in another unit", names, 0))
+            unused_series.append(UnusedMeasurement(group.id, "the model learned it in another unit", names, 0))
         return found[chosen]
 
     chosen = candidates & (candidates.cumsum() <= MOST_SERIES)
@@ -103,5 +105,5 @@ def _choose_series(extraction: Extraction, group: Measurements, parts: dict[str,
     for reason, unused in found[found.reason != ""].groupby("reason"):
         named = unused[unused.patients > FEW].head(MOST_NAMED)
         labels = [with_capitals(s.name) + f" [{s.units}]" * bool(s.units) for s in named.itertuples()]
-        extraction.unused.append(UnusedMeasurement(group.id, str(reason), labels, len(unused) - len(named)))
+        unused_series.append(UnusedMeasurement(group.id, str(reason), labels, len(unused) - len(named)))
     return found[chosen]

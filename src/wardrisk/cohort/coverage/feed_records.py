@@ -39,7 +39,7 @@ class FeedRecords:
             origin=f"{literal(clock.origin)}::TIMESTAMP",
             end=f"{literal(clock.time(clock.size))}::TIMESTAMP",
             until=f"{literal(clock.until)}::TIMESTAMP",
-            and_step="" if feed.cases_only else f", floor({clock.sql('r.time')})",
+            and_step="" if feed.cases_only else f", {clock.step_number('r.time')}",
         )
         stay, time, delay = map(np.asarray, db.sql(query).fetchnumpy().values())
         order = np.argsort(stay)  # finding each record's bed is several times as quick in the order of the stays

@@ -15,7 +15,7 @@ from wardrisk.cohort.coverage.feeds import Feed, as_exported, feed_in_words
 from wardrisk.cohort.coverage.lost_tests import Absence, Testing, is_lost
 from wardrisk.cohort.coverage.occupancy import HOUR, Clock, Occupancy, Visits
 from wardrisk.cohort.coverage.silences import BEYOND_CHANCE, Habit, Series, quiet_stretches
-from wardrisk.database import Connection, literal
+from wardrisk.database import Connection, another_connection, literal
 from wardrisk.settings.study import Study
 
 COLUMNS = {
@@ -57,7 +57,7 @@ def find_gaps(db: Connection, feeds: Iterable[Feed], since: datetime, until: dat
     occupancy, feeds, rows = Occupancy(db, clock), list(feeds), []
 
     def gaps_of(feed: Feed) -> list[tuple[str | None, Silence]]:
-        with db.cursor() as cursor:
+        with another_connection(db) as cursor:
             return list(_feed_gaps(cursor, FeedRecords.read(cursor, as_exported(cursor, feed), occupancy)))
 
     with ThreadPoolExecutor(2) as pool:  # one feed is read while another is judged
@@ -105,14 +105,13 @@ def _feed_gaps(db: Connection, records: FeedRecords) -> Iterator[tuple[str | Non
         return
 
     least_rate = LEAST_UNIT_RATE * habit.expected.sum() / max(series.exposure.sum(), 1) * feed.on_every_unit
-    by_unit = np.argsort(unit_of_record, kind="stable")
-    bounds = np.searchsorted(unit_of_record[by_unit], np.arange(len(occupancy.units) + 1))
+    records_by_unit = occupancy.positions_by_unit(unit_of_record)
     for number, unit in enumerate(occupancy.units):
-        on_unit = records[by_unit[bounds[number] : bounds[number + 1]]].series(occupancy.unit_beds[number])
+        on_unit = records[records_by_unit[number]].series(occupancy.unit_beds[number])
         on_unit = Series(on_unit.counts * live, on_unit.exposure * live, on_unit.seasons, least_rate)
         stretches, unit_habit = quiet_stretches(on_unit)
         if stretches:
-            visits = occupancy.spells[occupancy.unit_of_spell == number]
+            visits = occupancy.unit_spells[number]
             for silence in judge.silences(stretches, on_unit, unit_habit, visits, places=len(occupancy.units)):
                 yield unit, silence
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wardrisk.cohort.places import add_spells
+from wardrisk.cohort.places import SPELLS
 from wardrisk.database import Connection, literal
 
 HOUR = timedelta(hours=1)
@@ -51,6 +51,11 @@ class Clock:
     def sql(self, time: str) -> str:
         """SQL for a time as a number of steps."""
         return f"(epoch({time}) - epoch({literal(self.origin)}::TIMESTAMP)) / {self.step.total_seconds()}"
+
+    def step_number(self, time: str) -> str:
+        """SQL for the step that a time within the period falls in. Whole numbers are quicker to group by."""
+        microseconds = self.step // timedelta(microseconds=1)
+        return f"(epoch_us({time}) - epoch_us({literal(self.origin)}::TIMESTAMP)) // {microseconds}"
 
     def time_spent(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
         """For each step, how much of it the intervals cover in all.
@@ -99,18 +104,23 @@ class Occupancy:
         self.stays = Visits(**stays)
         self.beds = self.stays.beds(clock)
 
-        add_spells(db)
         spells = db.sql(f"""
             SELECT unit, stay, {clock.sql("start_time")} AS start, {clock.sql("least(until, left_at)")} AS "end",
                    {first_day_ends} AS first_day_ends
-            FROM spells JOIN watched_stays USING (admission_id) WHERE NOT trip AND "end" > start
+            FROM ({SPELLS}) JOIN watched_stays USING (admission_id) WHERE NOT trip AND "end" > start
             ORDER BY stay, start, "end", unit
         """).df()
         numbers, names = spells.pop("unit").factorize(sort=True)
         self.unit_of_spell = numbers.astype(np.min_scalar_type(-len(names) - 2))  # small integers sort fastest
         self.units: list[str] = list(names)
         self.spells = Visits(**{str(name): column.to_numpy() for name, column in spells.items()})
-        self.unit_beds = [self.spells[self.unit_of_spell == unit].beds(clock) for unit in range(len(names))]
+        self.unit_spells = [self.spells[positions] for positions in self.positions_by_unit(self.unit_of_spell)]
+        self.unit_beds = [spells.beds(clock) for spells in self.unit_spells]
+
+    def positions_by_unit(self, unit_numbers: np.ndarray) -> list[np.ndarray]:
+        """For each of `units`, the positions in `unit_numbers` that hold its number."""
+        order = np.argsort(unit_numbers, kind="stable")
+        return np.split(order, np.searchsorted(unit_numbers[order], np.arange(len(self.units))))[1:]
 
     def weighted_beds(self, unit_of_record: np.ndarray) -> np.ndarray:
         """The hospital's beds, each weighted by how many of a feed's records its unit has for a bed.

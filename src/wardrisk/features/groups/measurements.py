@@ -11,6 +11,7 @@ from wardrisk.features.group import LOWER_CASE, WHEN_CHARTED, WHEN_REPORTED, Fea
 from wardrisk.vocabulary.words import with_capitals
 
 if TYPE_CHECKING:
+    from wardrisk.database import Connection
     from wardrisk.features.extract import Extraction
     from wardrisk.features.matrix import FeatureMatrix
     from wardrisk.features.patient_record import PatientRecord, Result
@@ -79,10 +80,10 @@ class Measurements(FeatureGroup):
     prefix: ClassVar[str]
     needs_value: ClassVar[bool] = True  # otherwise a record without a value still counts as having happened
 
-    def compute(self, extraction: "Extraction", queries: Sequence[Query]) -> "FeatureMatrix":
+    def compute(self, db: "Connection", extraction: "Extraction", queries: Sequence[Query]) -> "FeatureMatrix":
         from wardrisk.features.series import summaries_of  # loads numba, which checking the settings does not need
 
-        return summaries_of(extraction, self, queries[0])
+        return summaries_of(db, extraction, self, queries[0])
 
     def describe(self, name: str) -> str:
         test, units, summary = split_name(name)
