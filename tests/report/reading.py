@@ -1,6 +1,7 @@
 """Helpers that read a written report, and the outputs that it came from."""
 
 import csv
+import json
 import re
 from html import unescape
 from itertools import takewhile
@@ -15,9 +16,12 @@ DAILY = ("pressure_ulcer_daily", "study.models=[braden]", "study.alert_rate=0.2"
 # Whole numbers in these places count something other than patients or their records.
 OTHER_COLUMNS = {"Variables", "Deciles", "Day of stay", "p", "Comparison"}
 OTHER_TABLES = {"published.csv"}
+OTHER_METRICS = re.compile("variables|arcs|blanket|breaches|number_needed_to_alert|trials")
+WHOLE_TILE = re.compile(r"<p><strong>([\d,]+)</strong>")
 COUNT_IN_WORDS = re.compile(
-    r"(?<![\d.,≤])(\d[\d,]*)(?: of)?(?: the)?(?: \w+)? (?:stays|cases|patients|rows|admissions)\b(?! or fewer| have\.)"
-    r"|(?:missed|Stays:|Cases:|duplicate:|\):) (\d[\d,]*)(?![\d,]*( or fewer|\.\d|%))"
+    r"(?<![\d.,≤])(\d[\d,]*)(?: of)?(?: the)?(?: \w+)? "
+    r"(?:stays|cases|patients|rows|admissions|predictions)\b(?! or fewer| have\.)"
+    r"|(?:missed|there were|Stays:|Cases:|duplicate:|\):) (\d[\d,]*)(?![\d,]*( or fewer|\.\d|%))"
 )
 
 
@@ -84,3 +88,22 @@ def whole_numbers(value, path=()):
             yield from whole_numbers(item, path)
     elif type(value) is int:
         yield path, value
+
+
+def exact_counts_in_mlflow(store, folder):
+    """Find the counts that are neither hidden nor rounded, in a store's runs and versions and in its files."""
+    client = store.client
+    runs, versions = client.search_runs([store.experiment]), client.search_model_versions()
+    files = [path for path in folder.rglob("*") if path.is_file() and "code" not in path.parts]
+
+    words = [str(value) for run in runs for value in (*run.data.tags.values(), *run.inputs.dataset_inputs)]
+    words += [str(value) for version in versions for value in (*version.tags.values(), version.description)]
+    found = exact_counts_in_text("\n".join(words + [path.read_text() for path in files if path.suffix == ".md"]))
+    for page in (path for path in files if path.suffix == ".html"):
+        html = page.read_text()
+        found += exact_counts_in(html, {path.name: path.read_bytes() for path in page.parent.glob("*/*.csv")})
+        found += [tile for tile in WHOLE_TILE.findall(html) if breaks_the_rule(int(tile.replace(",", "")))]
+    metadata = [json.loads(path.read_bytes()) for path in files if path.name == "facts.json"]
+    found += [number for number in whole_numbers(metadata) if breaks_the_rule(number[1])]
+    metrics = [metric for run in runs for metric in run.data.metrics.items() if not OTHER_METRICS.search(metric[0])]
+    return found + [(key, value) for key, value in metrics if value > 1 and value % 1 == 0 and breaks_the_rule(value)]

@@ -1,6 +1,8 @@
-"""Every count of patients that a study logs to MLflow is hidden or rounded."""
+"""Every count of patients that a study logs to MLflow is hidden or rounded.
 
-import json
+The tests of monitoring, the registry and the grid check their own runs in the same way.
+"""
+
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,12 +11,9 @@ from sklearn.metrics import confusion_matrix
 
 from tests.report.reading import (
     CDIFF,
-    breaks_the_rule,
-    exact_counts_in,
-    exact_counts_in_text,
+    exact_counts_in_mlflow,
     nearest_5,
     predicted,
-    whole_numbers,
 )
 from wardrisk.pipeline.dependencies import described
 from wardrisk.tracking.lineage import Lineage
@@ -34,21 +33,11 @@ def test_mlflow_holds_only_rounded_counts_and_never_the_exact_edition(unwritten,
         log(store, outputs, settings, lineage)
 
     stored = [path for path in Path(tmp_path).rglob("*") if path.is_file() and "code" not in path.parts]
-    (page,) = [path for path in stored if path.name == "index.html"]
-    assert exact_counts_in(page.read_text(), {path.name: path.read_bytes() for path in page.parent.glob("*/*")}) == []
+    assert {"index.html", "facts.json", "model_card.md"} <= {path.name for path in stored}
+    assert exact_counts_in_mlflow(store, tmp_path) == []
     assert not [path for path in stored if b"INTERNAL" in path.read_bytes()]
 
-    metadata = [json.loads(path.read_bytes()) for path in stored if path.name == "facts.json"]
-    numbers = list(whole_numbers(metadata))
-    assert len(numbers) > 100
-    assert [number for number in numbers if breaks_the_rule(number[1])] == []
-
     runs = store.client.search_runs([store.experiment])
-    words = [str(value) for run in runs for value in (*run.data.tags.values(), *run.inputs.dataset_inputs)]
-    words += [path.read_text() for path in stored if path.suffix == ".md"]
-    assert any("It learned from" in text for text in words)
-    assert exact_counts_in_text("\n".join(words)) == []
-
     (metrics,) = [run.data.metrics for run in runs if run.info.run_name == "emr"]
     rows = predicted(found, "emr")
     tn, fp, fn, tp = nearest_5(confusion_matrix(rows.outcome, rows.risk >= metrics["threshold"]).ravel())

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from tests.report.reading import exact_counts_in_mlflow
 from wardrisk.commands import promote
 from wardrisk.errors import Refused
 from wardrisk.outputs import Outputs
@@ -83,6 +84,14 @@ def test_a_clearly_worse_model_is_refused_even_when_it_is_named_by_its_version(n
     with pytest.raises(Refused, match="clearly worse"):
         promote.promote(outputs, promote.Options(version=version))
     assert Registry(outputs).champion().number == 1
+
+
+def test_the_gates_record_holds_only_rounded_counts(outputs, runs):
+    promote.promote(outputs, promote.Options(run=runs["backwards"], force=True))
+
+    registry = Registry(outputs)
+    assert "stays with" in registry.client.get_model_version_by_alias("cdiff", "champion").tags["gate"]
+    assert exact_counts_in_mlflow(registry.store, outputs.store) == []
 
 
 def test_an_adjustment_of_the_champion_passes_and_a_version_from_the_ui_gets_its_card(outputs, runs):

@@ -5,8 +5,14 @@ import pandas as pd
 import pytest
 from scipy.stats import nbinom
 
+from tests.report.reading import exact_counts_in_mlflow
 from tests.ward.conftest import AT, DAILY
+from wardrisk.outputs import Outputs
+from wardrisk.pipeline.dependencies import described
 from wardrisk.settings.simulator import Simulator
+from wardrisk.tracking.lineage import Lineage
+from wardrisk.tracking.registry import Registry
+from wardrisk.tracking.ward_runs import log_monitoring
 from wardrisk.ward.history import History
 from wardrisk.ward.monitoring import breaches
 from wardrisk.ward.monitoring.monitor import monitor_model
@@ -44,6 +50,21 @@ def test_an_outbreak_shows_within_a_week_and_the_page_says_what_to_run(outbreak,
     assert "new cases in the last 7 days" in findings(outbreak, breaches.OUTBREAK)
     assert page.index("Not working") < page.index("cases seen") < page.index("Likely causes")
     assert "wardrisk score study=cdiff_daily" in page
+
+
+@pytest.mark.slow
+def test_a_monitoring_run_holds_only_rounded_counts(monitoring, outbreak, daily, trained, tmp_path):
+    settings, outputs = trained(DAILY[0], DAILY[2])[1], Outputs(DAILY[0], tmp_path)
+    registry = Registry(outputs)
+    with registry.store.run("emr", "model", Lineage("a", described(settings), "1", {}, True)) as run:
+        pass
+
+    for found in (monitoring, outbreak):
+        write_monitor_page(outputs.monitor_page, found, daily.facts)
+        log_monitoring(registry, run, daily, settings.source, found, outputs.monitor_page)
+
+    assert len(list(outputs.store.rglob("monitor.html"))) == 2
+    assert exact_counts_in_mlflow(registry.store, outputs.store) == []
 
 
 @pytest.mark.slow
@@ -111,7 +132,9 @@ def monitor_simulator(model, folder, **settings):
 def test_a_doubled_infection_rate_is_caught(stored, tmp_path):
     found = monitor_simulator(stored("cdiff", "emr", *DEMO), tmp_path, outbreak_from="2025-09-01")
 
-    assert findings(found, breaches.CALIBRATION) or findings(found, breaches.OUTBREAK)
+    settled = found.weeks[found.weeks.settled]
+    assert "Calibration has been lost" in findings(found, breaches.CALIBRATION)
+    assert settled.cases.sum() / settled.expected.sum() == pytest.approx(2, abs=0.5)
 
 
 @pytest.mark.slow

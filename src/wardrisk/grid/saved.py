@@ -27,6 +27,7 @@ MEASURES = {
     "npv": "NPV",
     "matched_sensitivity": f"Sensitivity at {MATCHED_SPECIFICITY:.0%} specificity",
 }
+RATES = [measure for measure in MEASURES if measure != "auroc"]
 
 
 @dataclass(frozen=True)
@@ -64,11 +65,17 @@ class GridResults:
     @cached_property
     def means(self) -> pd.DataFrame:
         """Each entry's mean of each measure, over the splits in which that measure is defined."""
-        return self.trials.drop(columns="split").groupby("entry").mean()
+        return self._without_exact_rates(self.trials.drop(columns="split").groupby("entry").mean(), least_splits=2)
 
     @cached_property
     def sds(self) -> pd.DataFrame:
-        return self.trials.drop(columns="split").groupby("entry").std()
+        return self._without_exact_rates(self.trials.drop(columns="split").groupby("entry").std(), least_splits=3)
+
+    def _without_exact_rates(self, summary: pd.DataFrame, least_splits: int) -> pd.DataFrame:
+        """The mean of one split's rate, or the mean and SD of two, would give exact counts of patients."""
+        splits = self.trials.groupby("entry").count()
+        hidden = {rate: summary[rate].where(splits[rate] >= least_splits) for rate in RATES if rate in summary}
+        return summary.assign(**hidden)
 
     def trials_of(self, entry: Entry) -> pd.DataFrame:
         return self.trials[self.trials.entry == entry.name].drop(columns="entry").reset_index(drop=True)

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from wardrisk.grid.design import Entry
-from wardrisk.grid.saved import MEASURES, GridResults, network_file
+from wardrisk.grid.saved import RATES, GridResults, network_file
 from wardrisk.outputs import Outputs
 from wardrisk.tracking.lineage import Lineage, dotted
 from wardrisk.tracking.store import Store
@@ -40,8 +40,7 @@ def log_grid(store: Store, outputs: Outputs, results: GridResults, features: Lin
 
 def _splits(results: GridResults, entry: Entry) -> pd.DataFrame:
     """Leave out the rates at a threshold, because those of one split would give its exact counts of patients."""
-    rates = [measure for measure in MEASURES if measure != "auroc"]
-    return results.trials_of(entry).drop(columns=rates).dropna(axis=1, how="all")
+    return results.trials_of(entry).drop(columns=RATES).dropna(axis=1, how="all")
 
 
 def _parameters(entry: Entry) -> dict[str, Any]:
