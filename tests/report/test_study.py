@@ -25,6 +25,7 @@ from tests.report.reading import (
 )
 from wardrisk.features.matrix import KEY
 from wardrisk.files import read_json, write_json
+from wardrisk.report.sections.table_one import category_rows
 
 SLOW_STUDIES = [("pressure_ulcer_paper",), ("pressure_ulcer_discharges",)]
 STUDIES = [CDIFF, ULCER, DAILY, *(pytest.param(study, marks=pytest.mark.slow) for study in SLOW_STUDIES)]
@@ -268,3 +269,13 @@ def test_the_positive_results_that_were_read_add_up_to_those_in_the_tables(repor
     for row in rows:
         alike = (tests.test == row["Test"]) & (tests.result == row["Result"])
         assert first_number(row["Results"]) == nearest_5(alike.sum())
+
+
+def test_a_large_category_with_almost_no_cases_counts_in_the_test_though_they_are_hidden():
+    sizes = {"Medicine": (100, 1000), "Surgery": (100, 1000), "Obstetrics": (2, 300)}
+    groups = pd.Series([name for name, size in sizes.items() for _ in range(sum(size))], dtype="category")
+    y = np.concatenate([np.arange(sum(size)) < size[0] for size in sizes.values()])
+
+    rows = category_rows("Service", groups, y)
+
+    assert rows[1][-1] == f"{chi2_contingency([[100, 1000], [100, 1000], [12, 300]]).pvalue:.3f}" == "0.008"

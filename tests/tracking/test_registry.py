@@ -30,7 +30,7 @@ def logged(trained, stored, tmp_path_factory):
     for name, model, original in [
         ("good", good, None),
         ("backwards", backwards, None),
-        ("real", replace(good, facts=replace(good.facts, synthetic=False, hashes={"split": "later"})), None),
+        ("real", replace(good, facts=replace(good.facts, synthetic=False)), None),
         ("good adjusted", good, "good"),
         ("backwards adjusted", backwards, "backwards"),
     ]:

@@ -39,6 +39,13 @@ def reasons_for(hospital, stored, tmp_path):
     return explain
 
 
+def test_a_drug_that_was_started_again_counts_its_days_from_the_new_start(hospital, reasons_for):
+    for time in ("2024-03-02 09:00", "2024-03-06 09:00", "2024-03-07 06:00"):
+        hospital.give("A1", "Rocephin 1 g", time)
+
+    assert reasons_for({"medication:rocephin 1 g": 0.5}) == ["Ceftriaxone, day 2"]
+
+
 def test_the_summaries_of_one_lab_and_the_names_of_one_drug_each_make_one_reason(hospital, reasons_for):
     hospital.measure("A1", "Creatinine", 1.2, "2024-03-04 05:00", "mg/dL", ref_high=1.3)
     hospital.measure("A1", "Creatinine", 3.1, "2024-03-07 04:00", "mg/dL", ref_high=1.3)

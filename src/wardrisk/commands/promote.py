@@ -55,8 +55,8 @@ def promote(outputs: Outputs, options: Options) -> None:
     rival = registry.load(champion.run_id) if champion else None
     rival = None if rival and rival.facts.study.unusable_because else rival  # it was made champion in the UI
     chosen = rival.facts.chosen_threshold if rival else None
-    would_keep_it = not (version or challenger.facts.chosen_threshold)
-    if champion and rival and chosen and would_keep_it and _same_training(challenger, rival):
+    is_its_model = champion and rival and not rival.facts.recalibrated and registry.origin(champion.run_id) == run_id
+    if champion and chosen and is_its_model and not version:
         console.print(
             f"{name} is already the champion, as version {champion.number} with {chosen.setting}. Nothing changed."
         )
@@ -84,12 +84,6 @@ def promote(outputs: Outputs, options: Options) -> None:
     console.print(f"{name} is now the champion, as version {version.number}.{forced}")
     if about_threshold:
         console.print(about_threshold)
-
-
-def _same_training(first: "StoredModel", second: "StoredModel") -> bool:
-    from wardrisk.ward.history import identity
-
-    return identity(first) == identity(second) and first.facts.study.alert_rate == second.facts.study.alert_rate
 
 
 def _with_chosen_threshold(

@@ -18,6 +18,7 @@ from wardrisk.vocabulary.words import with_capitals
 
 NOTABLE_CHANGE = 0.1  # of the earlier value; a smaller change is not worth a nurse's time
 STILL_ON_A_DRUG = timedelta(hours=36)  # after its last record, which allows for a daily dose that is charted late
+LONGEST_PAUSE = timedelta(days=3)  # between the records of one course, as when a drug is given only at dialysis
 OLD_NEWS = timedelta(days=3)
 SUMMARIES_OF_LEVEL = ("latest", "mean", "mean_6h", "mean_48h", "highest", "lowest")
 
@@ -34,11 +35,11 @@ RESULTS = f"""
 # A feature names a drug by its order, its ingredient, its class or a list that holds it.
 DRUG_COURSES = f"""
     WITH given AS ({KNOWN_INGREDIENTS})
-    SELECT row, ingredient, count(DISTINCT time::DATE) AS days, max(time) AS last_time,
+    SELECT row, ingredient, list(DISTINCT time::DATE) AS days, max(time) AS last_time,
            arg_max(name, (time, name)) AS last_order,
            [ingredient] || list(DISTINCT name) || list(DISTINCT category) || list(DISTINCT list) AS terms
     FROM given LEFT JOIN drug_lists USING (ingredient)
-    GROUP BY row, ingredient ORDER BY last_time DESC, days DESC, ingredient
+    GROUP BY row, ingredient ORDER BY last_time DESC, len(days) DESC, ingredient
 """
 INGREDIENTS = "SELECT name, string_agg(DISTINCT ingredient, ' and ' ORDER BY ingredient) FROM drugs GROUP BY name"
 STAYS = "SELECT index_time, admit_time, age FROM index_rows ORDER BY row"
@@ -54,7 +55,7 @@ class Result(NamedTuple):
 
 class DrugCourse(NamedTuple):
     drug: str  # all the ingredients of its latest order
-    days: int  # on which it was recorded
+    day: int  # of its latest course, on which it was last recorded
     last_time: datetime
 
 
@@ -82,8 +83,9 @@ class WardRecords:
     def drug_courses(self) -> dict[tuple[int, str], list[DrugCourse]]:
         courses = defaultdict(list)
         for row, ingredient, days, last_time, order, terms in self.db.sql(DRUG_COURSES).fetchall():
+            course = DrugCourse(self.ingredients.get(order, ingredient), _day_of_course(days), last_time)
             for term in set(terms):
-                courses[row, term].append(DrugCourse(self.ingredients.get(order, ingredient), days, last_time))
+                courses[row, term].append(course)
         return courses
 
     @cached_property
@@ -183,13 +185,27 @@ class PatientRecord:
         courses = self.ward.drug_courses.get((self.row, term))
         if not courses:
             return f"{with_capitals(term)}{self.as_of}" if f"medication:{term}" in self.features else None
-        drug, days, last_time = courses[0]
+        drug, day, last_time = courses[0]
         if self.ward.daily and self.index_time - last_time <= STILL_ON_A_DRUG:
-            return f"{drug}, day {days}"
+            return f"{drug}, day {day}"
         return f"{drug}{', last recorded' * self.ward.daily} {self.day_in_words(last_time.date())}"
 
     def ingredients_in_words(self, order: str) -> str:
         return self.ward.ingredients.get(order) or with_capitals(order)
+
+
+def _day_of_course(days: list[date]) -> int:
+    """Count the calendar days from the start of the latest course to its last record.
+
+    >>> _day_of_course([date(2024, 3, day) for day in (1, 2, 3, 10, 12, 14)])
+    5
+    """
+    start, *earlier = sorted(days, reverse=True)
+    for day in earlier:
+        if start - day > LONGEST_PAUSE:
+            break
+        start = day
+    return (max(days) - start).days + 1
 
 
 def _units_in_words(units: str) -> str:

@@ -8,7 +8,7 @@ from wardrisk.vocabulary.shipped import shipped_rows
 
 _ABBREVIATIONS = re.compile(
     r"\b(wbc|rbc|bun|inr|ptt?|aptt|alt|ast|ldh?|ck|crp|esr|bnp|tsh|mchc?|mcv|rdw|map|bp|iv|bmi|sofa|gcs|co2"
-    r"|aki|cdi|mrsa|vre)\b"
+    r"|mpv|b12|t3|t4|ggt|alp|hdl|ldl|aki|cdi|mrsa|vre)\b"
 )
 _MIXED_CASE = {
     name.lower(): name for name in ("pH", "SpO2", "SaO2", "FiO2", "PaO2", "PaCO2", "pO2", "pCO2", "HbA1c", "eGFR")

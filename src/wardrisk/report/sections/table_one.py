@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from wardrisk.evaluation.association import chi_squared, two_by_two, welch
-from wardrisk.evaluation.masking import FEW, HIDDEN_RATE, count, is_hidden, rounded, share
+from wardrisk.evaluation.checks import ratio
+from wardrisk.evaluation.masking import FEW, HIDDEN_RATE, LARGEST_HIDDEN, count, is_hidden, rounded, share
 from wardrisk.features.groups import describe
 from wardrisk.report.blocks import Block, Table
 from wardrisk.report.formats import decimal, median_and_quartiles, p_value
@@ -41,7 +42,8 @@ def blocks(results: StudyResults) -> list[Block]:
     note = (
         "These are the training and validation stays. Measurements are compared by Welch's t-test and categories by "
         "χ², or by Fisher's test for a yes-or-no row with an expected count under 20. The tests use the counts as "
-        "shown, leave out hidden ones, and take stays as independent."
+        "shown, and take stays as independent. A category's hidden count is taken to be whichever value in its range "
+        "is nearest to no difference."
     )
     return [Table("table_1", "Table 1. The stays studied", COLUMNS[:width], [row[:width] for row in rows], note)]
 
@@ -51,10 +53,21 @@ def category_rows(title: str, groups: pd.Series, y: np.ndarray) -> list[list[str
         return []
     flags = [(groups == name).to_numpy() for name in groups.cat.categories]
     counts = rounded([[flag[y].sum(), flag[~y].sum()] for flag in flags])
-    p = p_value(chi_squared(counts[~np.isnan(counts).any(axis=1)]).p)
+    p = p_value(chi_squared(_with_hidden_filled(counts, y)).p)
     rows = [[name, *_counts(flag, y), ""] for name, flag in zip(groups.cat.categories, flags, strict=True)]
     rows[0][-1] = p
     return [[title], *rows]
+
+
+def _with_hidden_filled(counts: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Give a hidden count the value in its range that is nearest to no difference, and drop a row with two of them.
+
+    Dropping every row with one would lose a real difference, such as a large service with almost no cases.
+    """
+    sizes = np.nan_to_num(rounded([y.sum(), (~y).sum()]))
+    no_difference = counts[:, ::-1] * ratio(sizes, sizes[::-1])
+    filled = np.where(np.isnan(counts), no_difference.clip(1, LARGEST_HIDDEN), counts)
+    return filled[~np.isnan(filled).any(axis=1)]
 
 
 def flag_row(title: str, flag: np.ndarray, y: np.ndarray) -> list[str]:

@@ -42,6 +42,8 @@ def blocks(results: StudyResults) -> list[Block]:
     )
     if results.validation.daily:
         note += " This AUROC takes all rows together, so it is not comparable with the headline."
+    if any(results.settings.models[model.name].carry_forward for model in results.models):
+        note += " A carried-forward model is judged here on first predictions alone, so its figures do not compare."
     columns = ["Model", "What it is", "Tuned to", "Log loss", "AUROC"]
     trials = read_typed(results.outputs.tuning, dict[str, list[Trial]])
     tuned = sorted((model for model in results.models if trials.get(model.name)), key=lambda m: len(m.fit.parameters))

@@ -90,7 +90,9 @@ def _choice(results: StudyResults, workload: Workload, alerts: Confusion[int]) -
         (count(alerts.false_alerts), "stays with a false alert"),
     ]
     text = f"It alerted on {count(alerts.alerts)} of the {count(alerts.rows)} validation stays"
-    text += f", with {a_day} patients on alert on an average day." if a_day and a_day != HIDDEN_RATE else "."
+    # With one prediction for each stay, an alert is counted on the day that it is raised, though it stays on the list.
+    counted = "patients on alert" if results.validation.daily else "new alerts"
+    text += f", with {a_day} {counted} on an average day." if a_day and a_day != HIDDEN_RATE else "."
     if command := _command(results):
         text += f" Once {results.best.name} is the champion, this command gives it that threshold, as a new version:"
     return Choice(workload.label, Tiles(tiles), text, command and f"{command} {workload.setting}")

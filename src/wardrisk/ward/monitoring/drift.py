@@ -7,7 +7,7 @@ import pandas as pd
 
 from wardrisk.evaluation.association import two_by_two
 from wardrisk.features.groups import group_of
-from wardrisk.features.variables import States
+from wardrisk.features.variables import States, Variable
 from wardrisk.training.reference import risk_histogram, rows_by_level
 from wardrisk.training.rows import Rows
 from wardrisk.ward.monitoring.breaches import FALSE_ALARM
@@ -35,7 +35,7 @@ class Drift:
 def measure_drift(stored: StoredModel, rows: Rows, days: int) -> Drift:
     """Compare each stay's first prediction with the training reference. `rows.cohort` has their `risk`."""
     reference, stays, risk = stored.facts.reference, len(rows.cohort), rows.cohort.risk.to_numpy()
-    levels = [(v.name, "" if v.edges is None else level) for v in stored.model.variables for level in v.levels]
+    levels = [(variable.name, level) for variable in stored.model.variables for level in levels_in_words(variable)]
     counts = rows_by_level(States.of(rows.features, stored.model.variables))
     before = np.array(reference.level_counts)
     p, breach = _changed(counts, stays, before, reference.stays, VARIABLE_FACTOR)
@@ -53,6 +53,20 @@ def measure_drift(stored: StoredModel, rows: Rows, days: int) -> Drift:
     more_alerts = alerts / stays > reference.alert_count / reference.stays
     has_shifted = shift > MAX_SCORE_SHIFT and stays >= LEAST_FOR_SCORES
     return Drift(days, stays, reference.stays, ordered, more_alerts, bool(alarm[0]), shift, has_shifted)
+
+
+def levels_in_words(variable: Variable) -> list[str]:
+    """Return what follows the variable's name, for each of its levels. Consecutive whole edges are those of a score.
+
+    >>> levels_in_words(Variable("braden:mobility", (2, 3, 4))), levels_in_words(Variable("sex:male"))
+    ([': under 2', ': 2', ': 3', ': 4 or more'], [''])
+    """
+    if variable.edges is None:
+        return [""]
+    levels, edges = variable.levels, np.array(variable.edges)
+    if (edges % 1 == 0).all() and (np.diff(edges) == 1).all():
+        levels[1:-1] = [f"{edge:.0f}" for edge in edges[:-1]]
+    return [f": {level}" for level in levels]
 
 
 def stability_index(before: np.ndarray, now: np.ndarray) -> float:

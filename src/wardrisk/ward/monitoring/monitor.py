@@ -229,7 +229,7 @@ def _drift_breaches(drifts: list[Drift]) -> list[Breach]:
         period = f"in the last {drift.days} days"
         for variable in drift.variables[drift.variables.breach].to_dict("records"):
             is_named = max(variable["count"], variable["before"]) > FEW
-            words = f"{describe(variable['name'])} {variable['level']}".strip() if is_named else "A rare variable"
+            words = describe(variable["name"]) + variable["level"] if is_named else "A rare variable"
             is_rarer = variable["now"] < variable["training"]
             change = "has gone" if not variable["count"] else "is much rarer" if is_rarer else "is much commoner"
             found.setdefault(words, Breach(breaches.VARIABLES, f"{words} {change} {period}."))

@@ -154,7 +154,7 @@ def _variables(drift: Drift) -> Table:
     nameable = drift.variables[drift.variables[["count", "before"]].max(axis=1) > FEW]
     rows = [
         [
-            f"{describe(row['name'])} {row['level']}".strip(),
+            describe(row["name"]) + row["level"],
             "breach" if row["breach"] else "",
             share(row["before"], drift.training_stays),
             share(row["count"], drift.stays),
