@@ -106,7 +106,7 @@ def _run_stale_stages(
         if stage == "configure":
             write_dependencies(outputs, settings, dependencies)
         else:
-            if until in LOGGED_STAGES:
+            if until in LOGGED_STAGES and stage != "tables":  # cleaning keeps every core busy
                 tracker.start()
             run_stage(stage, outputs)
             ran.append(stage)
