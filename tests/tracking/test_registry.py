@@ -10,9 +10,10 @@ from wardrisk.commands import promote
 from wardrisk.errors import Refused
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.dependencies import described
+from wardrisk.tracking.champion import read_champion
 from wardrisk.tracking.lineage import Lineage
 from wardrisk.tracking.logged_models import log_model
-from wardrisk.tracking.mlflow_database import holds_runs
+from wardrisk.tracking.mlflow_database import champion_files, holds_runs
 from wardrisk.tracking.registry import Registry
 from wardrisk.tracking.servers import address_of_runs
 from wardrisk.tracking.ward_runs import log_threshold
@@ -137,6 +138,28 @@ def test_a_copied_store_uses_its_own_artifacts(outputs, runs):
     assert run.info.artifact_uri.startswith(here)
     assert client.get_logged_model(run.outputs.model_outputs[0].model_id).artifact_location.startswith(here)
     assert client.get_model_version_download_uri("cdiff", "1").startswith(here)
+
+
+def test_the_champion_is_read_from_its_files_as_mlflow_reads_it(outputs, runs, monkeypatch):
+    promote.promote(outputs, promote.Options(run=runs["good adjusted"]))
+    assert champion_files(outputs.store, "cdiff", "champion").version == 2
+    from_files = read_champion(outputs)
+    monkeypatch.setattr("wardrisk.tracking.champion.champion_files", lambda *_: None)
+
+    through_mlflow = read_champion(outputs)
+    assert (from_files.version, from_files.run_id) == (through_mlflow.version, through_mlflow.run_id)
+    assert from_files.stored.facts == through_mlflow.stored.facts
+    assert from_files.trained_with == through_mlflow.trained_with
+        through_mlflow.stored.facts,
+        through_mlflow.trained_with,
+    )
+
+
+def test_a_champion_whose_run_did_not_finish_is_refused(outputs, runs):
+    Registry(outputs).client.update_run(runs["good"], status="FAILED")
+
+    with pytest.raises(Refused, match="did not finish"):
+        read_champion(outputs)
 
 
 def test_the_database_is_read_as_mlflow_writes_it(outputs, runs):

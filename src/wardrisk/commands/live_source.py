@@ -17,7 +17,6 @@ from wardrisk.settings.source import Delays, FileSource
 
 if TYPE_CHECKING:
     from wardrisk.sources.wordings import Wordings
-    from wardrisk.tracking.registry import Registry, Version
     from wardrisk.ward.history import History
     from wardrisk.ward.stored import StoredModel
 
@@ -26,8 +25,7 @@ if TYPE_CHECKING:
 class Champion:
     """A study's champion, with the records that it is to read and the time at which to read them."""
 
-    registry: "Registry"
-    version: "Version"
+    run_id: str
     stored: "StoredModel"
     history: "History"
     source: Simulator | FileSource
@@ -37,15 +35,14 @@ class Champion:
 
 def champion_at_work(outputs: Outputs, given: Overrides, at: str | None) -> Champion:
     if at:
-        moment(at, "at")  # so that a mistyped time is reported before MLflow takes its time to load
+        moment(at, "at")  # so that a mistyped time is reported before the slow imports
 
-    from wardrisk.tracking.registry import Registry
+    from wardrisk.tracking.champion import read_champion
     from wardrisk.vocabulary.site_files import read_wordings
     from wardrisk.ward.history import History
 
-    registry = Registry(outputs)
-    version = registry.version()
-    stored, trained_with = registry.load_usable(version.run_id), registry.config(version.run_id)
+    model = read_champion(outputs)
+    stored, trained_with = model.stored, model.trained_with
     source = models_source(trained_with["source"], given)
     use_delays(source, stored.facts.delays, given)
     # The site's wordings describe its records and not the model, so they are read as they are today.
@@ -53,8 +50,8 @@ def champion_at_work(outputs: Outputs, given: Overrides, at: str | None) -> Cham
     saved_folder = saved.values.get(("vocabulary",)) if saved else None
     folder = given.get("vocabulary") or trained_with["vocabulary"] or saved_folder
     wordings = read_wordings(None if folder == "null" else folder)
-    history = History(outputs.history, stored, version.number)
-    return Champion(registry, version, stored, history, source, wordings, time_asked(at, source))
+    history = History(outputs.history, stored, model.version)
+    return Champion(model.run_id, stored, history, source, wordings, time_asked(at, source))
 
 
 def named_study(given: Overrides) -> str:

@@ -27,6 +27,7 @@ def main(arguments: list[str]) -> None:
     options = take_options(Options, given, "study", "source", "vocabulary")
     outputs = Outputs(named_study(given))
 
+    from wardrisk.tracking.registry import Registry
     from wardrisk.tracking.ward_runs import log_monitoring
     from wardrisk.ward.extract_end import DAY, time_to_score
     from wardrisk.ward.monitoring.monitor import monitor_model
@@ -43,7 +44,7 @@ def main(arguments: list[str]) -> None:
             found = monitor_model(db, provenance, stored, champion.history, at, options.weeks)
         write_monitor_page(outputs.monitor_page, found, stored.facts)
         champion.history.add_checkup(found.checkup)
-        log_monitoring(champion.registry, champion.version.run_id, stored, source, found, outputs.monitor_page)
+        log_monitoring(Registry(outputs), champion.run_id, stored, source, found, outputs.monitor_page)
 
     console.print(
         f"{outputs.study}: version {found.version} on {found.stays:,} {'SYNTHETIC ' * found.synthetic}stays up to "

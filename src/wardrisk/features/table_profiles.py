@@ -32,7 +32,7 @@ SAMPLE = f"""
     ORDER BY md5(admission_id) LIMIT {SAMPLE_STAYS}
 """
 STAY_HOURS = """
-    CREATE OR REPLACE TABLE {name} AS
+    CREATE OR REPLACE TEMPORARY TABLE {name} AS
     SELECT admission_id, date_trunc('hour', {time}) AS time, count(*) AS rows,
            min({known_at}) AS known_at {filled}
     FROM {table} JOIN {stays} AS stays USING (admission_id) GROUP BY ALL

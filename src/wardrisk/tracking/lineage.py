@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+CONFIG = "config.yaml"  # the artifact that holds a run's settings
+
 
 @dataclass(frozen=True)
 class Lineage:

@@ -9,7 +9,8 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from urllib.parse import quote
+from typing import NamedTuple
+from urllib.parse import quote, unquote, urlparse
 
 from filelock import FileLock
 
@@ -33,6 +34,21 @@ RUNS = """
     FROM runs JOIN experiments USING (experiment_id) JOIN tags USING (run_uuid)
     WHERE experiments.name = ? AND tags.key = 'fingerprint' AND runs.lifecycle_stage = 'active'
 """
+CHAMPION = """
+    SELECT version, runs.run_uuid, runs.artifact_uri, logged_models.artifact_location
+    FROM registered_model_aliases JOIN model_versions USING (name, version)
+    JOIN runs ON runs.run_uuid = model_versions.run_id AND runs.status = 'FINISHED'
+    JOIN tags ON tags.run_uuid = runs.run_uuid AND tags.key = 'stored' AND tags.value = 'true'
+    JOIN logged_models ON logged_models.source_run_id = runs.run_uuid AND logged_models.lifecycle_stage = 'active'
+    WHERE registered_model_aliases.name = ? AND alias = ?
+"""
+
+
+class ModelFiles(NamedTuple):
+    version: int
+    run_id: str
+    run: Path  # the folder of the run's artifacts
+    model: Path  # the folder of the logged model
 
 
 def tracking_uri(folder: Path) -> tuple[str, str | None]:
@@ -50,12 +66,18 @@ def tracking_uri(folder: Path) -> tuple[str, str | None]:
 
 def holds_runs(folder: Path, study: str, runs: set[tuple[str, str]]) -> bool:
     """Whether the workspace's own database has finished runs with these names and fingerprints, and none unfinished."""
-    if not (folder / "mlflow.db").exists() or tracking_uri(folder)[1] is None:
-        return False
-    with closing(sqlite3.connect(folder / "mlflow.db", timeout=60)) as db:
-        found = db.execute(RUNS, [study]).fetchall()
+    found = _from_own_database(folder, RUNS, study)
     finished = {(name, fingerprint) for name, fingerprint, status in found if status == "FINISHED"}
     return runs <= finished and all(status != "RUNNING" for _, _, status in found)
+
+
+def champion_files(folder: Path, study: str, alias: str) -> ModelFiles | None:
+    """Find a sound champion in the workspace's own store. Any other case is for MLflow to find or explain."""
+    for version, run_id, *addresses in _from_own_database(folder, CHAMPION, study, alias):
+        run, model = (Path(unquote(urlparse(address).path)) for address in addresses)
+        if run.is_dir() and model.is_dir():
+            return ModelFiles(version, run_id, run, model)
+    return None
 
 
 def experiment_id(folder: Path, study: str) -> int | None:
@@ -88,6 +110,14 @@ def flushing_once_if_new(path: Path) -> Iterator[None]:
         if is_new and path.exists():
             with path.open("rb") as made:
                 os.fsync(made.fileno())
+
+
+def _from_own_database(folder: Path, query: str, *parameters: str) -> list[tuple]:
+    """Return a query's rows, or none if the workspace has no database of its own in use."""
+    if not (folder / "mlflow.db").exists() or tracking_uri(folder)[1] is None:
+        return []
+    with closing(sqlite3.connect(folder / "mlflow.db", timeout=60)) as db:
+        return db.execute(query, parameters).fetchall()
 
 
 def _sqlite(path: Path) -> str:

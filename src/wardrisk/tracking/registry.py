@@ -17,13 +17,13 @@ from mlflow.exceptions import MlflowException
 
 from wardrisk.errors import InputError, Refused
 from wardrisk.outputs import Outputs
+from wardrisk.tracking.champion import ALIAS, DATA, require_usable
+from wardrisk.tracking.lineage import CONFIG
 from wardrisk.tracking.store import Store
 from wardrisk.ward.card import model_card
 from wardrisk.ward.stored import ChosenThreshold, StoredModel
 
-DATA = "data/wardrisk"  # within a logged model
 LONGEST_TEXT = 5000  # of a tag or a description
-ALIAS = "champion"
 CHOSEN_THRESHOLD = "chosen_threshold"  # the tag of a run that has only a threshold, for the model of its `of_run`
 NOT_FOUND = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
 
@@ -111,18 +111,11 @@ class Registry:
         return run_id
 
     def load_usable(self, run_id: str) -> StoredModel:
-        stored = self.load(run_id)
-        if reason := stored.facts.study.unusable_because:
-            raise Refused(
-                f"The model {stored.facts.name} of {stored.facts.study.name} must not score patients, as {reason}."
-            )
-        if stored.facts.study.name != self.name:
-            raise Refused(f"That model belongs to the study {stored.facts.study.name}, not to {self.name}.")
-        return stored
+        return require_usable(self.load(run_id), self.name)
 
     def config(self, run_id: str) -> dict[str, Any]:
         with TemporaryDirectory() as scratch:
-            return yaml.safe_load(Path(self.client.download_artifacts(run_id, "config.yaml", scratch)).read_bytes())
+            return yaml.safe_load(Path(self.client.download_artifacts(run_id, CONFIG, scratch)).read_bytes())
 
     def register(self, run_id: str, stored: StoredModel) -> Version:
         """Return the run's version, making it if there is none."""

@@ -19,7 +19,7 @@ from dulwich.repo import Repo
 from mlflow.entities import Metric, Param, Run
 
 from wardrisk.errors import InputError
-from wardrisk.tracking.lineage import Lineage
+from wardrisk.tracking.lineage import CONFIG, Lineage
 from wardrisk.tracking.mlflow_database import tracking_uri
 
 PARENT = "mlflow.parentRunId"
@@ -87,9 +87,7 @@ class Store:
                 metrics=[Metric(key, value, now, 0) for key, value in (metrics or {}).items()],
                 params=[Param(re.sub(r"[^\w. /-]", "_", key), str(value)[:6000]) for key, value in values.items()],
             )
-            self.client.log_text(
-                run_id, yaml.safe_dump(lineage.config, allow_unicode=True, sort_keys=False), "config.yaml"
-            )
+            self.client.log_text(run_id, yaml.safe_dump(lineage.config, allow_unicode=True, sort_keys=False), CONFIG)
             yield run_id
         except BaseException as error:
             self._abandon(run_id, "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED")

@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 
 import pandas as pd
 
 from wardrisk.cohort.census import NO_AGE, SCORED
 from wardrisk.cohort.coverage.feeds import feed_in_words, table_feed
 from wardrisk.cohort.outcomes import outcome_of
-from wardrisk.database import Connection
+from wardrisk.database import Connection, another_connection
 from wardrisk.features.table_profiles import OPTIONAL_COLUMNS, OUTCOME_TESTS, add_stay_hours, profile_table
 from wardrisk.settings.duration import duration
 from wardrisk.settings.study import Anchor
@@ -26,10 +28,11 @@ from wardrisk.ward.stored import StoredModel
 
 CHECKED = timedelta(days=28)  # the extract must hold all rows of the patients who were in hospital within this time
 SHARED_FOR = timedelta(days=14)  # how long one patient's test bears on other patients' risks
+TABLES_AT_ONCE = 3
 
 # The stays whose rows were read: those of the recent patients, as far back as the model looks.
 CHECKED_STAYS = """
-    CREATE OR REPLACE TABLE checked_stays AS
+    CREATE OR REPLACE TEMPORARY TABLE checked_stays AS
     SELECT admission_id, patient_id, admit_time, coalesce(discharge_time, $at) AS until FROM admissions
     WHERE until >= $oldest AND ($coded_by IS NULL OR discharge_time <= $coded_by)
       AND patient_id IN (SELECT patient_id FROM admissions WHERE coalesce(discharge_time, $at) >= $since)
@@ -65,15 +68,16 @@ class Safeguards:
         self.for_history |= {"admissions"} if self.look_back else set()
         self.for_everyone = {table for group in stored.groups if group.compares_patients for table in group.tables}
         identifiers = census[["admission_id", "patient_id"]].astype("string[pyarrow]")
-        db.register("census", identifiers.assign(admit_time=census.admit_time))
+        db.from_df(identifiers.assign(admit_time=census.admit_time)).to_table("census")
 
     def check(self) -> Findings:
         gaps = self._gaps()
         faults = [*gaps, *self._whole_list_faults(), *one_patients_faults(self.db, self.tables, self.at)]
-        for table in self.tables:
-            faults += self._table_faults(table, has_gaps=any(gap.table == table for gap in gaps))
+        with ThreadPoolExecutor(TABLES_AT_ONCE) as pool:
+            for found in pool.map(partial(self._check_table, gaps=gaps), self.tables):
+                faults += found
         if usual_tests := self.stored.facts.features.feeds.get(OUTCOME_TESTS):
-            self._add_checked_stays(self.since)
+            self._add_checked_stays(self.db, self.since)
             faults += too_few_tests(self.db, self.study, usual_tests, self.since)
 
         last_stays = self.db.execute(LAST_STAYS, {"look_back": self.look_back}).df()
@@ -113,7 +117,7 @@ class Safeguards:
         oldest = min(self.census.admit_time.min(), self.at - self.look_back) if len(self.census) else self.since
         oldest = max(oldest, extract_span(self.db)[0], self.at - timedelta(days=730))
         if oldest < self.since:
-            self._add_checked_stays(oldest)
+            self._add_checked_stays(self.db, oldest)
             tables = [table for table in self.tables if table_feed(table).by_unit or table == "diagnoses"]
             faults += earlier_gaps(self.db, self.study, tables, oldest, self.since + timedelta(days=2))
         return faults
@@ -131,10 +135,15 @@ class Safeguards:
             words = f"The extract reaches back {held.days} days, and the model reads {needed.days} days of history"
             yield Fault("admissions", words, refuses=True)
 
-    def _table_faults(self, table: str, has_gaps: bool) -> list[Fault]:
-        db, records = self.db, feed_in_words(table, self.study)
+    def _check_table(self, table: str, gaps: list[Fault]) -> list[Fault]:
+        """Each table is checked on a connection of its own, which has its own temporary tables."""
+        with another_connection(self.db) as db:
+            return self._table_faults(db, table, has_gaps=any(gap.table == table for gap in gaps))
+
+    def _table_faults(self, db: Connection, table: str, has_gaps: bool) -> list[Fault]:
+        records = feed_in_words(table, self.study)
         oldest = self.at - self.look_back if table in self.for_history - {"admissions"} else self.since
-        self._add_checked_stays(min(oldest, self.since), coded=table == "diagnoses")
+        self._add_checked_stays(db, min(oldest, self.since), coded=table == "diagnoses")
         add_stay_hours(db, table, "checked_stays", "checked_hours")
         usual = self.stored.facts.features.feeds.get(table)
         # Version 0.1 stored only each table's rate, so for its models the extract is compared with itself.
@@ -157,9 +166,9 @@ class Safeguards:
             faults += changed_measurements(db, table, self.stored, self.since, self.at)
         return faults
 
-    def _add_checked_stays(self, oldest: datetime, coded: bool = False) -> None:
+    def _add_checked_stays(self, db: Connection, oldest: datetime, coded: bool = False) -> None:
         coded_by = self.at - duration(self.stored.facts.delays.coding) if coded else None
-        self.db.execute(CHECKED_STAYS, {"at": self.at, "since": self.since, "oldest": oldest, "coded_by": coded_by})
+        db.execute(CHECKED_STAYS, {"at": self.at, "since": self.since, "oldest": oldest, "coded_by": coded_by})
 
     def _columns_read(self, table: str) -> list[str]:
         prefixes = {"age", *(variable.name.partition(":")[0] for variable in self.stored.model.variables)}

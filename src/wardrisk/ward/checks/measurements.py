@@ -18,7 +18,7 @@ LEAST_MISSED = 30  # measurements, for a test to have stopped
 # One value for each stay, test and quarter of a day, so that a closely watched patient does not count for many.
 # Stays and series are numbered, because numbers are much quicker than text to sort and to hand to pandas.
 VALUES = """
-    CREATE OR REPLACE TABLE checked_values AS
+    CREATE OR REPLACE TEMPORARY TABLE checked_values AS
     SELECT admission_id, name, coalesce(units, '') AS units, min(time) AS time, avg(value) AS value
     FROM ({results}) WHERE time >= $since GROUP BY admission_id, name, units, epoch_ms(time) // (6 * 3600000)
 """

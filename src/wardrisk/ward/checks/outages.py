@@ -60,7 +60,7 @@ def earlier_gaps(db: Connection, study: Study, tables: list[str], since: datetim
     """
     db.execute("""
         ALTER VIEW admissions RENAME TO every_admission;
-        CREATE VIEW admissions AS FROM every_admission SEMI JOIN checked_stays USING (admission_id)
+        CREATE TABLE admissions AS FROM every_admission SEMI JOIN checked_stays USING (admission_id)
     """)
     feeds = [replace(feed, by_unit=False) for feed in feeds_of(study, tables) if feed.name in tables]
     gaps = find_gaps(db, feeds, since, until).assign(still_open=False)
@@ -68,7 +68,7 @@ def earlier_gaps(db: Connection, study: Study, tables: list[str], since: datetim
         Fault(gap["feed"], words, _stays_in(db, gap))
         for gap, words in zip(gaps.to_dict("records"), gaps_in_words(gaps, study), strict=True)
     ]
-    db.execute("DROP VIEW admissions; ALTER VIEW every_admission RENAME TO admissions")
+    db.execute("DROP TABLE admissions; ALTER VIEW every_admission RENAME TO admissions")
     return faults
 
 
