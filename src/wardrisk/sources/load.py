@@ -1,20 +1,20 @@
 """Reads a source and writes its folder of cleaned tables."""
 
 from collections.abc import Collection, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from wardrisk.database import Connection, connect, literal
-from wardrisk.errors import BrokenExtract, InputError, Refused
+from wardrisk.database import Connection, another_connection, connect, literal
+from wardrisk.errors import BrokenExtract, InputError, Refused, WardriskError
 from wardrisk.files import write_json
 from wardrisk.settings.source import FileSource, Source
-from wardrisk.sources.cleaning.clean import ALLOWANCE, Cleaner, begin_writing
+from wardrisk.sources.cleaning.clean import ALLOWANCE, Cleaner, write
 from wardrisk.sources.cleaning.problems import write_problems
 from wardrisk.sources.databases.snapshots import fresh_copy, is_database
 from wardrisk.sources.inputs import KINDS, OWN_PATIENT_ONLY, Extract, Input
@@ -29,9 +29,9 @@ from wardrisk.terminal import progress
 if TYPE_CHECKING:
     import pyarrow as pa
 
+LARGE = ("labs", "vitals", "medications")
 # Writing a large table keeps one core busy, and reading a small one needs only the other. So they take turns.
 IN_TURN = (
-    "admissions",
     *("labs", "diagnoses", "locations"),
     *("vitals", "microbiology", "events", "wounds"),
     *("medications", "braden", "procedures"),
@@ -116,21 +116,49 @@ def _clean_all(
 ) -> tuple[Calendar, dict[str, TableQuality]]:
     """Read, clean and write admissions and then `tables`. Return the kind of calendar and each table's counts."""
     db = converter.db
-    written: dict[str, Future[TableQuality]] = {}
-    in_turn = sorted({"admissions", *tables}, key=IN_TURN.index)
-    with ThreadPoolExecutor(1) as writer:
-        for table in progress(in_turn, "Cleaning tables"):
-            if (rows := extract.tables[table]()) is None:
-                if table == "admissions":
-                    raise InputError(f"{source.path} has no admissions table. Add admissions.csv.")
-                continue
-            converter.convert(table, rows, since if table in OWN_PATIENT_ONLY else None)
-            if table == "admissions":
-                calendar = _calendar(db, source, extract)
-                cleaner = Cleaner(db, source.delays, source.max_loss, converter.wordings, calendar, converter.live)
-            counts = cleaner.clean(table)
-            written[table] = writer.submit(begin_writing(db, table, counts, out / f"{table}.parquet"))
-    return calendar, {table: written[table].result() for table in KINDS if table in written}
+    if (admissions := extract.tables["admissions"]()) is None:
+        raise InputError(f"{source.path} has no admissions table. Add admissions.csv.")
+    converter.convert("admissions", admissions)
+    calendar = _calendar(db, source, extract)
+    cleaner = Cleaner(db, source.delays, source.max_loss, converter.wordings, calendar, converter.live)
+    quality = cleaner.clean("admissions")
+
+    def write_admissions() -> TableQuality:
+        with another_connection(db) as own:
+            return write(own, "admissions", quality, out)
+
+    def clean_and_write(table: str) -> TableQuality:
+        with another_connection(db) as own, _in_schema_of(own, table):
+            written = write(own, table, replace(cleaner, db=own).clean(table), out)
+            own.execute(f"DROP SCHEMA of_{table} CASCADE")
+            return written
+
+    with ThreadPoolExecutor(2) as background:  # tables are cleaned and written while the next ones are read
+        results = {"admissions": background.submit(write_admissions)}
+        for table in progress([table for table in IN_TURN if table in tables], "Cleaning tables"):
+            if table in LARGE:  # two of these would not fit in memory together
+                wait(results[other] for other in LARGE if other in results)
+            try:
+                if rows := extract.tables[table]():
+                    with _in_schema_of(db, table):
+                        converter.convert(table, rows, since if table in OWN_PATIENT_ONLY else None)
+                    results[table] = background.submit(clean_and_write, table)
+            except WardriskError:
+                for earlier in results.values():  # the first table with a fault is reported, whichever was found first
+                    earlier.result()
+                raise
+    by_table = {table: result.result() for table, result in results.items()}
+    return calendar, {table: by_table[table] for table in KINDS if table in by_table}
+
+
+@contextmanager
+def _in_schema_of(db: Connection, table: str) -> Iterator[None]:
+    """Keep the working tables of one input table apart from another's, which have the same names."""
+    db.execute(f"CREATE SCHEMA IF NOT EXISTS of_{table}; SET search_path = 'of_{table},main'")
+    try:
+        yield
+    finally:
+        db.execute("RESET search_path")
 
 
 def _calendar(db: Connection, source: FileSource, extract: Extract) -> Calendar:

@@ -1,11 +1,10 @@
 """Applies a table's rules to the view `typed`, counts what they do, and writes the rows that are left."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from wardrisk.database import Connection, another_connection, literal
+from wardrisk.database import Connection, literal
 from wardrisk.errors import BrokenExtract
 from wardrisk.settings.source import Delays
 from wardrisk.sources.cleaning.locations import locations
@@ -111,8 +110,8 @@ class Cleaner:
         )
 
 
-def begin_writing(db: Connection, table: str, quality: TableQuality, path: Path) -> Callable[[], TableQuality]:
-    """Sort the view `to_write`. The function returned writes the rows, and may run while the next table is read."""
+def write(db: Connection, table: str, quality: TableQuality, folder: Path) -> TableQuality:
+    """Write the distinct rows of `to_write` in the order of all their columns, so every run gives the same bytes."""
     from wardrisk.sources.cleaning.parquet import sorted_rows, write_distinct  # PyArrow is slow to import
 
     typed = {column: f'clean_{column}::{kind} AS "{column}"' for column, kind in COLUMNS[table].items()}
@@ -126,17 +125,10 @@ def begin_writing(db: Connection, table: str, quality: TableQuality, path: Path)
         # A stay is sorted as its number, which is quicker than as text, and gets its admission number afterwards.
         typed["admission_id"] = "clean_admission_id - 1 AS admission_id"
         numbers = db.sql("SELECT admission_id FROM stays ORDER BY stay").to_arrow_table()[0].combine_chunks()
-    cursor = another_connection(db)
-    batches = sorted_rows(cursor, f"SELECT {', '.join(typed.values())} FROM to_write")
-    db.execute(f"DROP TABLE stored; DROP TABLE remarked; DROP TABLE IF EXISTS judged_{table}")
-
-    def write() -> TableQuality:
-        with cursor:
-            written = write_distinct(batches, path, numbers)
-        # The spells of locations are cut where they overlap, so the rows written are not the rows kept.
-        return _without_duplicates(quality, quality.kept if table == "locations" else written)
-
-    return write
+    batches = sorted_rows(db, f"SELECT {', '.join(typed.values())} FROM to_write")
+    written = write_distinct(batches, folder / f"{table}.parquet", numbers)
+    # The spells of locations are cut where they overlap, so the rows written are not the rows kept.
+    return _without_duplicates(quality, quality.kept if table == "locations" else written)
 
 
 def _cleaned_columns(table: str) -> str:

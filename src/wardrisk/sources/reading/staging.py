@@ -66,8 +66,8 @@ def stage(
         stored["part"] = "part"
     stored["spelling"] = f"concat({f', {SEPARATOR}, '.join(texts.values()) or literal('')})"
 
-    db.execute("DROP TABLE IF EXISTS stored")
-    query = f"""CREATE TABLE stored AS SELECT {", ".join(f"{value} AS {name}" for name, value in stored.items())}
+    query = f"""CREATE OR REPLACE TABLE stored AS
+        SELECT {", ".join(f"{value} AS {name}" for name, value in stored.items())}
         FROM (SELECT {", ".join(at_once)} FROM ({_with_stay_number(table, given, list(kinds), since)}))"""
     if run_on_files(db, query, given) > MAX_ROWS:
         raise InputError(f"The table {table} has over {MAX_ROWS:,} rows, which is the limit. Export fewer years.")
