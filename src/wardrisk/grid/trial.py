@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import expit
-from threadpoolctl import threadpool_limits
 
 from wardrisk.evaluation.metrics import auroc
 from wardrisk.evaluation.thresholds import confusion, sensitivity_at_specificity
@@ -23,6 +22,7 @@ from wardrisk.models.network.learner import Configuration, Learned, Learner
 from wardrisk.training.kind import Inputs, case_scores
 from wardrisk.training.recipes import build_pipeline
 from wardrisk.training.rows import Rows, patient_folds
+from wardrisk.training.workers import on_one_core
 
 Measures = dict[str, float]
 
@@ -110,7 +110,7 @@ def _baseline_scores(split: RandomSplit, entry: Entry) -> np.ndarray:
         X = pipeline[:-1].fit_transform(split.training.features, split.y)
         if not X.shape[1]:
             return np.full(len(split.validation.y), split.y.mean())
-        with threadpool_limits(1, user_api="openmp"):  # OpenMP's limit holds only in the thread that sets it
+        with on_one_core():
             estimator = Inputs(X, split.y).fit(pipeline[-1])
             return case_scores(estimator, pipeline[:-1].transform(split.validation.features))
     if entry.name == LOGISTIC:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
-from threadpoolctl import threadpool_limits
 
 from wardrisk.evaluation.calibration import recalibration
 from wardrisk.evaluation.metrics import auroc, log_loss, log_losses
@@ -17,6 +16,7 @@ from wardrisk.training.recipes import as_inputs, build_pipeline, fit_steps
 from wardrisk.training.risk_model import UNCHANGED, calibrated
 from wardrisk.training.rows import Rows, patient_folds
 from wardrisk.training.summary import Parameters
+from wardrisk.training.workers import on_one_core
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def _predict_fold(
         kept = [states.select(np.arange(min(size, seen.shape[1]))) if size else states for states in (seen, unseen)]
         inputs = as_inputs(encoder.fit_transform(kept[0], seen_rows.y), seen_rows)
         unseen_inputs = as_inputs(encoder.transform(kept[1]), unseen_rows)
-        with threadpool_limits(1, user_api="openmp"):  # OpenMP's limit holds only in the thread that sets it
+        with on_one_core():
             found = kind.try_candidates(estimator, parameters, inputs, unseen_inputs)
         scores |= dict(zip(numbers, found, strict=True))
     return [scores[number] for number in range(len(candidates))]

@@ -36,6 +36,11 @@ def using(workers: Workers, *data: object) -> Iterator[None]:
             yield
 
 
+def on_one_core() -> threadpool_limits:
+    """Keep a fit from starting threads of its own. The limit of `using` does not reach OpenMP in other threads."""
+    return threadpool_limits(1, user_api="openmp")
+
+
 def each_finished(function: Callable[..., T], tasks: Mapping[int, tuple[Any, ...]]) -> Iterator[tuple[int, T]]:
     """Yield each task's number and result as it finishes, in processes or on the cluster. A lost task is run again."""
     pending = dict(tasks)
