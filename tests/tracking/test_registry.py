@@ -150,9 +150,6 @@ def test_the_champion_is_read_from_its_files_as_mlflow_reads_it(outputs, runs, m
     assert (from_files.version, from_files.run_id) == (through_mlflow.version, through_mlflow.run_id)
     assert from_files.stored.facts == through_mlflow.stored.facts
     assert from_files.trained_with == through_mlflow.trained_with
-        through_mlflow.stored.facts,
-        through_mlflow.trained_with,
-    )
 
 
 def test_a_champion_whose_run_did_not_finish_is_refused(outputs, runs):

@@ -32,7 +32,8 @@ def opened() -> Iterator[Repo]:
     if programs not in path.split(os.pathsep):  # for any stage that a user has added
         os.environ["PATH"] = os.pathsep.join([programs, path])
     try:
-        with Repo(".") as repo:
+        # DVC would hash outputs on half of the cores, although nothing else runs meanwhile.
+        with Repo(".", config={"core": {"checksum_jobs": os.cpu_count() or 1}}) as repo:
             yield repo
     except LockError:
         raise Busy(BUSY) from None
