@@ -128,28 +128,35 @@ def test_one_part_may_hold_dates_while_another_holds_times(cleaned, zone, timezo
 )
 def test_one_name_may_hold_dates_while_the_others_hold_times(cleaned, table, header, row):
     days = [f"2024-03-{day}" for day in range(10, 16)]
-    clocked = [f"{day} {hour}:00:00" for day in days for hour in ("00", "08")]
-    midnights = [f"{day} 00:00:00" for day in days]
-    times = {"1001": clocked, "1002": midnights, "1003": midnights[:1], "1004": ["2024-03-05 09:00:00", *midnights]}
-    rows = "".join(f"A1,{time},{row.format(name)}\n" for name in times for time in times[name])
+    midnights = [(f"A00{stay}", f"{day} 00:00:00") for stay, day in enumerate(days)]
+    cases = {
+        "1001": ([*midnights, *((stay, time.replace(" 00", " 08")) for stay, time in midnights)], ["time"] * 12),
+        "1002": (midnights, ["date"] * 6),
+        "1003": ([(stay, midnights[0][1]) for stay, _ in midnights], ["date"] * 6),  # a new feed's first day
+        "1004": ([("A000", "2024-03-05 09:00:00"), *midnights], ["time"] + ["date"] * 6),
+        "1005": ([("A000", time) for _, time in midnights], ["time"] * 6),  # one patient's nightly dose
+    }
+    rows = "".join(f"{stay},{time},{row.format(name)}\n" for name in cases for stay, time in cases[name][0])
 
-    read = cleaned(**{table: f"admission_id,time,{header}\n{rows}"})
+    read = cleaned(admissions=admissions(*["2024-03-01 08:00"] * 6), **{table: f"admission_id,time,{header}\n{rows}"})
 
-    late = "if(known_at::TIME::VARCHAR LIKE '%59:59', 'date', 'time')"
-    kinds = read.column(f"SELECT {late} FROM {table} ORDER BY {header.split(',')[0]}, time")
-    assert kinds == ["time"] * 12 + ["date"] * 6 + ["date"] + ["time"] + ["date"] * 6
-    assert read.column(f"SELECT time FROM {table} WHERE {header.split(',')[0]} = '1002' ORDER BY 1") == midnights
+    name, kind = header.split(",")[0], "if(known_at::TIME::VARCHAR LIKE '%59:59', 'date', 'time')"
+    for value, (written, kinds) in cases.items():
+        assert read.column(f"SELECT {kind} FROM {table} WHERE {name} = '{value}' ORDER BY time") == kinds
+        times = read.column(f"SELECT time FROM {table} WHERE {name} = '{value}' ORDER BY time")
+        assert times == sorted(time for _, time in written)
 
 
 @pytest.mark.parametrize("clock", ["08:00:00", "09:17:05"])
 def test_a_clock_time_counts_whether_or_not_the_first_look_reads_it(cleaned, clock):
     midnights = [f"2024-03-{day} 00:00:00" for day in range(10, 15)]
-    rows = vitals("A1", [*midnights, f"2024-03-12 {clock}"]) + f"A1,{midnights[0]},weight,80\n"
+    rows = vitals("A000", [f"2024-03-12 {clock}"])
+    rows += "".join(f"A00{n},{time},{name},80\n" for n, time in enumerate(midnights) for name in ("pulse", "weight"))
 
-    read = cleaned(vitals=rows)
+    read = cleaned(admissions=admissions(*["2024-03-01 08:00"] * 5), vitals=rows)
 
     known_at = read.column("SELECT known_at FROM vitals WHERE hour(time) = 0 ORDER BY name, time")
-    assert known_at == [*midnights, "2024-03-10 23:59:59"]
+    assert known_at == [*midnights, *(time.replace("00:00:00", "23:59:59") for time in midnights)]
 
 
 @pytest.mark.parametrize("a_file_a_day", [False, True])

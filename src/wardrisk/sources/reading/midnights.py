@@ -3,11 +3,14 @@
 from wardrisk.database import Connection
 
 MANY_DAYS = 5  # with nothing but midnights, one after another among the days that have records
+MANY_STAYS = 5  # in a run of one name. Fewer may be patients who truly get a rare drug at midnight
 SAMPLED_MINUTES = 32  # the first look reads the times at this step: midnight, 08:00, 16:00 and 42 others
 
+# `stays` has one of 64 bits set for each stay with a midnight, which counts a few stays without keeping a list of them.
 DAYS = """
     SELECT part, spelling, time::DATE AS day, bool_or(time::TIME != '00:00') AS clocked,
-        bool_or(time::TIME = '00:00') AS has_midnight
+        bool_or(time::TIME = '00:00') AS has_midnight,
+        bit_or(if(time::TIME = '00:00', 1::UBIGINT << (stay % 64)::UBIGINT, 0)) AS stays
     FROM ({rows}) GROUP BY ALL"""
 
 # A run of midnights is looked for in the whole table, in each of its parts, and for each name in both. A null `of_part`
@@ -18,15 +21,17 @@ DATES = f"""
     WITH scoped AS MATERIALIZED (
         SELECT *, unnest([part, part, NULL, NULL]) AS of_part, unnest([name, NULL, name, NULL]) AS of_name
         FROM days_seen JOIN ({{names}}) USING (spelling)),
-    scope_days AS (SELECT of_part, of_name, day, bool_or(clocked) AS clocked FROM scoped GROUP BY ALL),
+    scope_days AS (
+        SELECT of_part, of_name, day, bool_or(clocked) AS clocked, bit_or(stays) AS stays FROM scoped GROUP BY ALL),
     numbered AS (
         SELECT *, count_if(clocked) OVER (PARTITION BY of_part, of_name ORDER BY day) AS run,
             bool_or(clocked) OVER (PARTITION BY of_part, of_name) AS ever_clocked
         FROM scope_days),
     in_runs AS (
         FROM numbered WHERE NOT clocked
-        QUALIFY count(*) OVER (PARTITION BY of_part, of_name, run) >= {MANY_DAYS}
-            OR (of_part ISNULL AND of_name NOTNULL AND NOT ever_clocked)),
+        WINDOW this_run AS (PARTITION BY of_part, of_name, run)
+        QUALIFY (count(*) OVER this_run >= {MANY_DAYS} OR (of_part ISNULL AND of_name NOTNULL AND NOT ever_clocked))
+            AND (of_name ISNULL OR bit_count(bit_or(stays) OVER this_run) >= {MANY_STAYS})),
     widened AS (SELECT of_part, of_name, unnest([day - 1, day, day + 1]) AS day FROM in_runs)
     SELECT DISTINCT of_name, part, spelling, day::TIMESTAMP AS midnight
     FROM scoped SEMI JOIN widened ON scoped.day = widened.day
@@ -44,7 +49,9 @@ def is_date(db: Connection, time: str, rows: str, named_by: str | None, dates: s
     More clock times can only break a run. So a second look reads them all for the names that are still in doubt.
     """
     names = f"SELECT spelling, {f'{named_by}_text' if named_by else 'NULL::VARCHAR'} AS name FROM spellings"
-    every_row, find_dates = f"SELECT part, spelling, {time} AS time {rows}", DATES.format(dates=dates, names=names)
+    stay = "coalesce(stay, hash(patient_id))" if named_by else "0"  # some records name only their patient
+    every_row = f"SELECT part, spelling, {stay} AS stay, {time} AS time {rows}"
+    find_dates = DATES.format(dates=dates, names=names)
 
     first_look = f"{every_row} AND epoch_us({time}) % {SAMPLED_MINUTES * 60_000_000} = 0"
     db.execute(f"CREATE OR REPLACE TABLE days_seen AS {DAYS.format(rows=first_look)}")
