@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csc_array
 
 from wardrisk.errors import InputError
-from wardrisk.evaluation.checks import as_probabilities
+from wardrisk.evaluation.arrays import as_probabilities
 from wardrisk.features.groups import is_number
 from wardrisk.features.long_form import read_features
 from wardrisk.features.matrix import KEY, FeatureMatrix

@@ -17,7 +17,7 @@ from wardrisk.errors import InputError, WardriskError
 from wardrisk.grid.experiment import run_grid
 from wardrisk.settings.settings import Workers
 from wardrisk.training import cluster
-from wardrisk.training.workers import each_finished, using
+from wardrisk.training.workers import each_finished, parallel_workers
 
 pytestmark = pytest.mark.slow
 
@@ -48,7 +48,7 @@ def test_a_killed_process_loses_no_task_and_one_that_always_dies_is_reported(tmp
             os.kill(os.getpid(), signal.SIGKILL)
         return number**2
 
-    with using(Workers(2)):
+    with parallel_workers(Workers(2)):
         assert sorted(each_finished(square, {n: (n, 1) for n in range(6)})) == [(n, n**2) for n in range(6)]
         assert len(list(tmp_path.iterdir())) == 1
         with pytest.raises(WardriskError, match="jobs=1"):
@@ -76,7 +76,7 @@ def test_dask_gives_the_same_bytes_though_workers_are_killed(dask, new_study, gr
 def test_each_worker_gets_the_data_once_and_runs_on_one_thread(dask):
     declared, made_later = np.arange(100_000), np.ones(100_000)
 
-    with using(Workers(scheduler=dask.scheduler.address), declared), dask.as_current():
+    with parallel_workers(Workers(scheduler=dask.scheduler.address), declared), dask.as_current():
         for arguments in ([declared], [declared], [made_later]):
             sums = Parallel()(delayed(np.sum)(*arguments) for _ in range(40))
             assert sums == [arguments[0].sum()] * 40
@@ -106,12 +106,12 @@ def test_tuning_and_bootstrap_networks_are_the_same_on_dask(dask, trained):
 def test_a_workers_refusal_reaches_the_user_as_it_is(dask):
     fit = delayed(BayesianNetworkClassifier(search="luck").fit)
 
-    with using(Workers(scheduler=dask.scheduler.address)), pytest.raises(InputError, match="search must be"):
+    with parallel_workers(Workers(scheduler=dask.scheduler.address)), pytest.raises(InputError, match="search must be"):
         Parallel()([fit(pd.DataFrame({"a": [0, 1]}), [0, 1])])
 
 
 def test_a_cluster_that_stops_ends_the_work_with_a_message(dask):
-    with using(Workers(scheduler=dask.scheduler.address)):
+    with parallel_workers(Workers(scheduler=dask.scheduler.address)):
         finished = each_finished(time.sleep, dict.fromkeys(range(50), (0.2,)))
         next(finished)
         dask.cluster.close()
@@ -126,8 +126,8 @@ def test_a_scheduler_without_workers_and_a_stopped_one_are_named(dask, monkeypat
     while dask.nthreads():
         time.sleep(0.05)
 
-    with pytest.raises(InputError, match="has no worker"), using(workers):
+    with pytest.raises(InputError, match="has no worker"), parallel_workers(workers):
         pass
     dask.cluster.close()
-    with pytest.raises(InputError, match="No Dask scheduler answers"), using(workers):
+    with pytest.raises(InputError, match="No Dask scheduler answers"), parallel_workers(workers):
         pass

@@ -25,7 +25,7 @@ from wardrisk.training.recipes import build_pipeline, fit_steps
 from wardrisk.training.risk_model import RiskModel
 from wardrisk.training.rows import patient_folds, read_rows, read_together, rows_to_learn_from, sample_non_cases
 from wardrisk.training.summary import Trial, best_parameters
-from wardrisk.training.workers import using
+from wardrisk.training.workers import parallel_workers
 
 SMALL_DAILY = ("cdiff_daily", "source.admissions=8000", "study.models=[emr,emr_24h]")
 
@@ -193,7 +193,7 @@ def test_folds_run_side_by_side_and_give_the_same_risks(trained, monkeypatch):
     monkeypatch.setattr(folds, "fit_steps", lambda *given: threads.append(current_thread()) or fit_steps(*given))
 
     def risks(jobs):
-        with using(Workers(jobs)):
+        with parallel_workers(Workers(jobs)):
             return cross_validate(settings.models["emr"], [{"C": 0.01}], rows, 4, seed=0)[0].risk
 
     assert risks(jobs=2).tolist() == risks(jobs=1).tolist()

@@ -15,7 +15,8 @@ from wardrisk.cohort.outcomes import outcome_of
 from wardrisk.database import Connection, literal
 from wardrisk.settings.study import Study
 
-# Clinicians already suspect the infection: it is being treated by the gut, or would count as a recurrence.
+# The rows in which clinicians already suspect the infection: the patient is being treated for it, or tested positive in
+# the last 56 days. Vancomycin treats it only when it is given by mouth, tube or rectum.
 SUSPECTED = """
     SELECT r.row FROM index_rows r JOIN medications e USING (admission_id)
     JOIN drugs d ON d.name = e.name AND d.route IS NOT DISTINCT FROM e.route
@@ -74,9 +75,8 @@ def _label_in_doubt(db: Connection, study: Study) -> list[Exclusion]:
         SELECT admission_id FROM record_problems
         WHERE table_name = {literal(outcome.table)} AND admission_id IS NOT NULL
     """
-    if (
-        not outcome.dated or not db.sql(f"{doubtful} LIMIT 1").fetchall()
-    ):  # a blank among a stay's codes is only padding
+    # An outcome by codes is exempt, because a blank row among a stay's codes is only padding.
+    if not outcome.dated or not db.sql(f"{doubtful} LIMIT 1").fetchall():
         return []
     rule = f"has a record in {outcome.table} that is impossible or misdated (hindsight)"
     return [Exclusion(rule, "", f"admission_id IN ({doubtful})", hindsight=True)]

@@ -24,7 +24,7 @@ def label(study: Study) -> str:
 
 
 def label_is_final(rows: pd.DataFrame, study: Study, delays: Delays, now: datetime) -> pd.Series:
-    """Which rows' time at risk, to discharge or to the horizon, ended long enough before `now` for results to be in."""
+    """Mark the rows whose label can no longer change: their time at risk has ended, and its results are in by `now`."""
     ended = rows.discharge_time
     if study.horizon:
         horizon = rows.index_time + duration(study.horizon)

@@ -3,11 +3,12 @@
 from wardrisk.database import Connection, literal
 
 LONGEST_GAP = "INTERVAL 30 MINUTE"  # between one bed's row and the next, while the patient has not really left
-LONGEST_ERRAND = "INTERVAL 4 HOUR"  # an absence of any kind from which the patient has come back to the ICU
+LONGEST_ERRAND = "INTERVAL 4 HOUR"  # an absence anywhere, provided that the patient then comes back to the ICU
 LONGEST_TRIP = "INTERVAL 24 HOUR"  # an absence spent in places where patients go for a scan or a procedure
 
 # A unit is such a place if its name holds one of the first words, and nothing but these and the filler. So "CT 2" is
-# one, and the ward "CT Surgery" is not. The words are model-labelled.
+# one, and the ward "CT Surgery" is not. The words are model-labelled: a language model chose them, and no
+# clinician has checked them.
 _TRIP_WORDS = (
     "ct|cat scan|mri?|pet|x ?ray|radiology|imaging|ultrasound|nuclear med(icine)?|fluoro(scopy)?|angio(graphy)?|ir"
     "|o ?r|operating|theat(re|er)s?|pre ?op(erative)?|peri ?op(erative)?|pacu|recovery|post ?ana?esthesia( care)?"

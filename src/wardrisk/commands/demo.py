@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from wardrisk.commands import promote
-from wardrisk.commands.jobs import in_force, job_for
-from wardrisk.commands.live_source import champion_at_work
+from wardrisk.commands.jobs import effective_overrides, job_for
+from wardrisk.commands.live_source import load_champion
 from wardrisk.commands.overrides import parsed
 from wardrisk.commands.printing import show_results
 from wardrisk.commands.run import run_study
@@ -12,7 +12,7 @@ from wardrisk.commands.score import show_list
 from wardrisk.errors import InputError, Refused
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.params import saved_studies
-from wardrisk.pipeline.workspace import holding
+from wardrisk.pipeline.workspace import workspace_lock
 from wardrisk.sources.schema import read_provenance
 from wardrisk.terminal import console
 
@@ -23,7 +23,7 @@ def main(arguments: list[str]) -> None:
     given = parsed(arguments)
     if fixed := given.keys() & {"study", "study.name", "source"}:
         raise InputError(f"The demo chooses its own {min(fixed)}. Use `wardrisk run` for others.")
-    with holding():
+    with workspace_lock():
         names = {study: _free_name(study) for study in STUDIES}
         jobs = [
             job_for(given | {"study": study, "study.name": name}, reset=name not in saved_studies())
@@ -54,7 +54,7 @@ def _free_name(study: str) -> str:
         outputs = Outputs(name)
         champion = Registry(outputs).champion()
         if (
-            in_force({"study": name})[1].get("source", "simulator") == "simulator"
+            effective_overrides({"study": name})[1].get("source", "simulator") == "simulator"
             and (not outputs.tables.exists() or read_provenance(outputs.tables).synthetic)
             and (not champion or champion.synthetic)
         ):
@@ -80,8 +80,8 @@ def _morning_list(outputs: Outputs) -> Path:
     from wardrisk.ward.list_files import write_list
     from wardrisk.ward.scoring import score_patients
 
-    with holding(f"score-{outputs.study}"):
-        champion = champion_at_work(outputs, {}, at=None)
+    with workspace_lock(f"score-{outputs.study}"):
+        champion = load_champion(outputs, {}, at=None)
         today = latest_round(champion.stored.facts.study, champion.at) or champion.at
         for at in (today - DAY, today):
             with connect(outputs.spill) as db:

@@ -13,7 +13,7 @@ from wardrisk.commands.run import Options, run_study
 from wardrisk.grid.design import require_possible
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.params import saved_studies
-from wardrisk.pipeline.workspace import holding
+from wardrisk.pipeline.workspace import workspace_lock
 from wardrisk.settings.settings import Settings
 from wardrisk.terminal import console
 
@@ -31,7 +31,7 @@ def main(arguments: list[str]) -> None:
     job = job_for(given, options.reset)
     settings = job.settings
     require_possible(settings)
-    with holding():
+    with workspace_lock():
         outputs = run_study(job, "features")
         show_cohort(outputs, settings, rules=False)
         results = track_grid(outputs, settings)

@@ -7,7 +7,7 @@ from wardrisk.commands.overrides import Overrides, bare, lies_under, validated
 from wardrisk.features.groups import sentence_case
 from wardrisk.settings.model import VARIABLES
 from wardrisk.settings.study import Outcome
-from wardrisk.vocabulary.words import with_capitals
+from wardrisk.vocabulary.display_names import with_capitals
 
 
 def stop_tuning_given_parameters(values: dict[str, Any], overrides: Overrides) -> None:

@@ -39,7 +39,7 @@ class Job:
 
 
 def job_for(given: Overrides, reset: bool = False) -> Job:
-    return composed_job(*in_force(given, reset))
+    return composed_job(*effective_overrides(given, reset))
 
 
 def composed_job(name: str, overrides: Overrides, conf: Path = CONF) -> Job:
@@ -72,7 +72,7 @@ def composed_job(name: str, overrides: Overrides, conf: Path = CONF) -> Job:
     return Job(settings, saved)
 
 
-def in_force(given: Overrides, reset: bool = False) -> tuple[str, Overrides]:
+def effective_overrides(given: Overrides, reset: bool = False) -> tuple[str, Overrides]:
     """Return the study's name, and its saved overrides with the given ones on top.
 
     A new `study.name` starts with the overrides of the study that it varies. Later commands name it directly, as in

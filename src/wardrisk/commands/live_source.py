@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 from wardrisk.commands.compose import compose_source
-from wardrisk.commands.jobs import in_force
+from wardrisk.commands.jobs import effective_overrides
 from wardrisk.commands.overrides import Overrides, study_name, validated
 from wardrisk.errors import InputError
 from wardrisk.outputs import Outputs
@@ -33,7 +33,7 @@ class Champion:
     at: datetime
 
 
-def champion_at_work(outputs: Outputs, given: Overrides, at: str | None) -> Champion:
+def load_champion(outputs: Outputs, given: Overrides, at: str | None) -> Champion:
     if at:
         moment(at, "at")  # so that a mistyped time is reported before the slow imports
 
@@ -63,7 +63,7 @@ def named_study(given: Overrides) -> str:
 
 def named_source(given: Overrides) -> tuple[str, Simulator | FileSource]:
     """Return the study's name, and its saved source with the given overrides on top."""
-    return named_study(given), compose_source(in_force(given)[1])
+    return named_study(given), compose_source(effective_overrides(given)[1])
 
 
 def models_source(trained_on: dict[str, Any], given: Overrides) -> Simulator | FileSource:

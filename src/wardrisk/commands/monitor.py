@@ -6,11 +6,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from wardrisk.commands.live_source import champion_at_work, named_study
+from wardrisk.commands.live_source import load_champion, named_study
 from wardrisk.commands.overrides import parsed, take_options
 from wardrisk.errors import Refused
 from wardrisk.outputs import Outputs
-from wardrisk.pipeline.workspace import holding
+from wardrisk.pipeline.workspace import workspace_lock
 from wardrisk.terminal import console
 
 SHOWN = 12
@@ -35,8 +35,8 @@ def main(arguments: list[str]) -> None:
     from wardrisk.ward.records import extract_for
     from wardrisk.ward.safeguards import CHECKED
 
-    with holding():
-        champion = champion_at_work(outputs, given, options.at)
+    with workspace_lock():
+        champion = load_champion(outputs, given, options.at)
         stored, source, at = champion.stored, champion.source, champion.at
         since = at - max(timedelta(weeks=options.weeks), CHECKED) - DAY
         with extract_for(stored, source, since, outputs.spill, champion.wordings) as (db, provenance):

@@ -9,7 +9,7 @@ from wardrisk.files import read_typed
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.sweeps import last_jobs
 from wardrisk.pipeline.versions import data_hashes
-from wardrisk.pipeline.workspace import holding
+from wardrisk.pipeline.workspace import workspace_lock
 from wardrisk.terminal import console
 from wardrisk.training.summary import Training
 
@@ -35,7 +35,7 @@ def main(arguments: list[str]) -> None:
     given = parsed(arguments)
     options = take_options(Options, given, "study")
     outputs = Outputs(study_name(given))
-    with holding():
+    with workspace_lock():
         promote(outputs, options)
 
 

@@ -6,7 +6,7 @@ from wardrisk.commands.overrides import parsed, study_name, take_options, valida
 from wardrisk.errors import InputError, Refused
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.versions import VERSIONED, code_version, file_md5
-from wardrisk.pipeline.workspace import holding
+from wardrisk.pipeline.workspace import workspace_lock
 from wardrisk.settings.settings import Settings
 from wardrisk.terminal import console
 
@@ -26,7 +26,7 @@ def main(arguments: list[str]) -> None:
     from wardrisk.pipeline.stages import train, tune
     from wardrisk.tracking.registry import Registry
 
-    with holding():
+    with workspace_lock():
         registry = Registry(Outputs(name))
         version = registry.version(options.version)
         facts = registry.load(version.run_id).facts

@@ -16,7 +16,7 @@ from wardrisk.pipeline.params import nested
 from wardrisk.pipeline.runner import reproduce
 from wardrisk.pipeline.stages import track
 from wardrisk.pipeline.sweeps import record_sweep, sweep_job
-from wardrisk.pipeline.workspace import holding
+from wardrisk.pipeline.workspace import workspace_lock
 from wardrisk.terminal import console
 
 LAST_STAGE = {"prepare": "features", "tune": "tune", "train": "train", "report": "report", "run": "report"}
@@ -43,7 +43,7 @@ def run_jobs(arguments: list[str], command: str = "run") -> list[Outputs]:
         return []
 
     stage, trained = LAST_STAGE[command], []
-    with holding():
+    with workspace_lock():
         for job in jobs:
             outputs = run_study(job, stage)
             show_cohort(outputs, job.settings, rules=stage == "features")

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from wardrisk.commands.live_source import champion_at_work, named_study
+from wardrisk.commands.live_source import load_champion, named_study
 from wardrisk.commands.overrides import parsed, take_options
 from wardrisk.errors import InputError
 from wardrisk.outputs import Outputs
-from wardrisk.pipeline.workspace import holding
+from wardrisk.pipeline.workspace import workspace_lock
 from wardrisk.sources.load import source_files
 from wardrisk.terminal import console
 
@@ -46,8 +46,8 @@ def main(arguments: list[str]) -> None:
     from wardrisk.ward.safeguards import CHECKED
     from wardrisk.ward.scoring import score_patients
 
-    with holding(f"score-{outputs.study}"):  # not the workspace, so that training never costs a ward its list
-        champion = champion_at_work(outputs, given, options.at)
+    with workspace_lock(f"score-{outputs.study}"):  # not the workspace, so that training never costs a ward its list
+        champion = load_champion(outputs, given, options.at)
         stored, source, at = champion.stored, champion.source, champion.at
         if out.resolve() in [path.resolve() for path in source_files(source)]:
             raise InputError(f"out is {str(out)!r}, which is one of the extract's own files. Name another.")

@@ -10,7 +10,7 @@ from wardrisk.pipeline.dependencies import STAGES, dependencies_of, write_depend
 from wardrisk.pipeline.params import save_studies, saved_studies
 from wardrisk.pipeline.runner import run_stage
 from wardrisk.pipeline.stages import track
-from wardrisk.pipeline.workspace import holding
+from wardrisk.pipeline.workspace import workspace_lock
 from wardrisk.settings.settings import Settings
 from wardrisk.settings.source import FileSource
 
@@ -22,7 +22,7 @@ def main(arguments: list[str]) -> None:
     # DVC runs a queued or temporary experiment in a copy of the workspace, and names the original in DVC_ROOT.
     home = Path(os.environ.get("DVC_ROOT", "."))
     outputs.store = home / outputs.store
-    with holding("stage", wait=-1):  # a stage can outlive the command that started it
+    with workspace_lock("stage", wait=-1):  # a stage can outlive the command that started it
         if stage == "configure":
             _configure(outputs, home)
         elif stage != "track":

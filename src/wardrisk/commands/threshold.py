@@ -9,7 +9,7 @@ from wardrisk.commands.overrides import parsed, study_name, take_options
 from wardrisk.errors import InputError
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.versions import data_hashes
-from wardrisk.pipeline.workspace import holding
+from wardrisk.pipeline.workspace import workspace_lock
 from wardrisk.terminal import console
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def main(arguments: list[str]) -> None:
     from wardrisk.ward.stored import ChosenThreshold
     from wardrisk.ward.thresholds import validated_predictions, with_threshold
 
-    with holding():
+    with workspace_lock():
         registry = Registry(outputs)
         champion = registry.version()
         stored = registry.load_usable(champion.run_id)

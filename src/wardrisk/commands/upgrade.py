@@ -8,7 +8,7 @@ from typing import Any
 from wardrisk.commands.overrides import VERBATIM, bare, parsed
 from wardrisk.errors import InputError
 from wardrisk.pipeline.params import PARAMS, SavedStudy, leaves, read_inherited, read_params, save_studies, saved_study
-from wardrisk.pipeline.workspace import holding
+from wardrisk.pipeline.workspace import workspace_lock
 from wardrisk.terminal import console
 
 CURRENT_FORMAT = b"workspace_format"  # dvc.yaml names it from release 0.2.0 on
@@ -19,7 +19,7 @@ def upgrade_workspace() -> None:
         return
     from wardrisk.pipeline import upgrade_files
 
-    with holding("upgrade", wait=-1):
+    with workspace_lock("upgrade", wait=-1):
         has_old_files = _has_old_files()  # a clone has had its files from git, and only params.yaml is left
         if has_old_files:
             upgrade_files.upgrade_conf()

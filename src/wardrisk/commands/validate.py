@@ -6,7 +6,7 @@ from wardrisk.commands.live_source import named_source, use_delays
 from wardrisk.commands.overrides import parsed, take_options, validated
 from wardrisk.errors import Refused
 from wardrisk.outputs import Outputs
-from wardrisk.pipeline.workspace import holding
+from wardrisk.pipeline.workspace import workspace_lock
 from wardrisk.settings.settings import Settings
 from wardrisk.terminal import console
 
@@ -31,7 +31,7 @@ def main(arguments: list[str]) -> None:
     from wardrisk.tracking.ward_runs import log_recalibration, log_validation
     from wardrisk.ward.recalibration import recalibrated
 
-    with holding():
+    with workspace_lock():
         registry = Registry(Outputs(name))
         version = None if options.run else registry.version(options.version)
         run_id = version.run_id if version else str(options.run)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtrc, erfc, gammaln, stdtr
 
 from wardrisk.errors import InputError
-from wardrisk.evaluation.checks import ratio
+from wardrisk.evaluation.arrays import ratio
 
 MIN_EXPECTED = 20  # Kaewprag et al. (2017) use χ² only where every expected count reaches this
 

@@ -20,8 +20,8 @@ from numpy.typing import ArrayLike
 
 from wardrisk.errors import InputError
 from wardrisk.evaluation import kernels
+from wardrisk.evaluation.arrays import as_column, as_flags, as_scores, ratio
 from wardrisk.evaluation.calibration import fit_lines, log_odds
-from wardrisk.evaluation.checks import as_column, as_flags, as_scores, ratio
 from wardrisk.evaluation.estimate import Estimate
 from wardrisk.evaluation.masking import rate
 from wardrisk.evaluation.metrics import log_losses, squared_errors

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import logit
 
-from wardrisk.evaluation.checks import as_flags, as_probabilities, ratio
+from wardrisk.evaluation.arrays import as_flags, as_probabilities, ratio
 from wardrisk.evaluation.metrics import EPSILON
 
 RIDGE = 1e-6  # a penalty on the slope, which keeps it finite when the risks separate the classes perfectly

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wardrisk.evaluation.checks import ratio
+from wardrisk.evaluation.arrays import ratio
 
 FEW = 10  # nothing that is seen in this many patients or fewer is named
 LARGEST_HIDDEN = 12

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wardrisk.evaluation.checks import as_flags, as_probabilities, as_scores, ratio
+from wardrisk.evaluation.arrays import as_flags, as_probabilities, as_scores, ratio
 from wardrisk.evaluation.kernels import areas
 
 EPSILON = np.finfo(np.float64).eps  # how near to 0 or 1 a risk is taken to be, as in scikit-learn

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wardrisk.errors import InputError
-from wardrisk.evaluation.checks import as_flags, as_probabilities, as_scores, ratio
+from wardrisk.evaluation.arrays import as_flags, as_probabilities, as_scores, ratio
 from wardrisk.evaluation.masking import rounded
 
 Count = TypeVar("Count", int, np.ndarray)

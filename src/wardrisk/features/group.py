@@ -1,4 +1,4 @@
-"""What a feature group must say about itself, and the one rule for time that its queries follow."""
+"""The base class of the feature groups, and the queries that keep them to what was known at the index time."""
 
 import hashlib
 from collections.abc import Sequence

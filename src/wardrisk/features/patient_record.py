@@ -14,12 +14,12 @@ from wardrisk.features.groups.braden import TOTALS
 from wardrisk.features.groups.measurements import results_in_common_units
 from wardrisk.features.groups.medications import KNOWN_INGREDIENTS
 from wardrisk.features.variables import Variable
-from wardrisk.vocabulary.words import with_capitals
+from wardrisk.vocabulary.display_names import with_capitals
 
 NOTABLE_CHANGE = 0.1  # of the earlier value; a smaller change is not worth a nurse's time
 STILL_ON_A_DRUG = timedelta(hours=36)  # after its last record, which allows for a daily dose that is charted late
 LONGEST_PAUSE = timedelta(days=3)  # between the records of one course, as when a drug is given only at dialysis
-OLD_NEWS = timedelta(days=3)
+OLD_NEWS = timedelta(days=3)  # after this long, a result is not shown if the test has been repeated
 SUMMARIES_OF_LEVEL = ("latest", "mean", "mean_6h", "mean_48h", "highest", "lowest")
 
 RESULTS = f"""

@@ -14,7 +14,7 @@ from wardrisk.features.groups.measurements import SUMMARIES, Measurements, serie
 from wardrisk.features.matrix import FeatureMatrix, matrix_of_queries
 from wardrisk.features.overview import UnusedMeasurement
 from wardrisk.features.series_summaries import summarise
-from wardrisk.vocabulary.words import with_capitals
+from wardrisk.vocabulary.display_names import with_capitals
 
 MOST_SERIES = 100  # of each group, however many names a site has
 MOST_NAMED = 200  # of the unused series; the rest are only counted

@@ -19,7 +19,7 @@ from wardrisk.outputs import Outputs
 from wardrisk.settings.settings import Settings, Workers
 from wardrisk.terminal import console, progress
 from wardrisk.training.rows import NEEDED, Rows, read_cohort, require_cases
-from wardrisk.training.workers import each_finished, using
+from wardrisk.training.workers import each_finished, parallel_workers
 
 COLUMNS = [*MEASURES, "variables", "arcs", "blanket", "score"]
 MOST_PROCESSES = 3  # unless `jobs` asks for more: each takes 0.4 GB
@@ -29,7 +29,7 @@ SPLITS_A_PROCESS = 10  # starting a process takes longer than running fewer spli
 def run_grid(outputs: Outputs, settings: Settings) -> GridResults:
     rows, made_from = read_grid_rows(outputs), origin(outputs, settings)
     planned = design(settings, rows.features.names)
-    with using(_choose_workers(settings), rows):
+    with parallel_workers(_choose_workers(settings), rows):
         trials = _run_missing_splits(rows, planned, settings, _checkpoints(outputs, made_from))
         results = GridResults(GridSummary(made_from, planned, len(rows.y), int(rows.y.sum())), trials)
         networks = _median_networks(rows, results, settings.seed)

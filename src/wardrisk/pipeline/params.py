@@ -105,7 +105,7 @@ def save_studies(studies: dict[str, SavedStudy], workspace: Path = Path()) -> No
     writer.default_flow_style, writer.width, writer.sort_base_mapping_type_on_output = False, 10_000, False  # type: ignore[assignment]
     writer.dump(json.loads(json.dumps(own | {"studies": entries})), text)  # through JSON, so that YAML makes no aliases
     inherited = {name: nested(study.inherited) for name, study in studies.items() if study.inherited is not None}
-    # Stopped between the two, a value that conf/ has just changed would be kept as if chosen. None is ever lost.
+    # A crash between these two writes can make a value from conf/ look like the user's own, but never loses a value.
     write_text(workspace / PARAMS, HEADER + text.getvalue())
     write_text(workspace / INHERITED, json.dumps(inherited, indent=1, ensure_ascii=False) + "\n")
 

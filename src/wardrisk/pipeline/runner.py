@@ -19,7 +19,7 @@ from wardrisk.pipeline.stages import stage_module
 from wardrisk.pipeline.stages.track import LOGGED_STAGES
 from wardrisk.pipeline.tracker import tracking
 from wardrisk.pipeline.versions import file_md5, lineage, lock_entries, locked
-from wardrisk.pipeline.workspace import TEMPLATE, holding
+from wardrisk.pipeline.workspace import TEMPLATE, workspace_lock
 from wardrisk.settings.settings import Settings
 from wardrisk.sources.databases.snapshots import holds_snapshot
 from wardrisk.terminal import console
@@ -34,7 +34,7 @@ def reproduce(outputs: Outputs, settings: Settings, saved: SavedStudy, until: st
 
     If a stage refuses its input, the study gets back its earlier outputs, and the settings that made them.
     """
-    with holding("stage", wait=-1):  # a stage that plain DVC started can outlive it
+    with workspace_lock("stage", wait=-1):  # a stage that plain DVC started can outlive it
         _clear_up_after_a_crash(outputs)
         dependencies = dependencies_of(outputs, settings)
         studies, last_checked = saved_studies(), outputs.scratch / "checked.json"
@@ -185,9 +185,8 @@ def _clear_up_after_a_crash(outputs: Outputs) -> None:
         shutil.rmtree(folder, ignore_errors=True)
     if CLAIMS.exists() and not CLAIMS.read_bytes().rstrip().endswith(b"}"):
         CLAIMS.unlink()
-    if (
-        LAST_LOCK.exists() and LOCK.exists() and b"<<<<<<<" not in LOCK.read_bytes()
-    ):  # a conflict is the user's to settle
+    # A lock file with a merge conflict is left for the user to settle.
+    if LAST_LOCK.exists() and LOCK.exists() and b"<<<<<<<" not in LOCK.read_bytes():
         try:
             lock_entries(outputs.workspace)
         except InputError:

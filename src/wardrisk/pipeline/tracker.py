@@ -18,7 +18,7 @@ from pydantic import TypeAdapter
 from wardrisk.files import read_typed
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.stages.track import log_stage
-from wardrisk.pipeline.workspace import holding
+from wardrisk.pipeline.workspace import workspace_lock
 from wardrisk.settings.settings import Settings
 from wardrisk.tracking.lineage import Lineage
 from wardrisk.tracking.mlflow_database import flushing_once_if_new
@@ -76,7 +76,7 @@ def main(study: str, parent: str) -> None:
     with flushing_once_if_new(outputs.store / "mlflow.db"):
         store = Store(outputs.store, study)
         for line in sys.stdin.buffer:
-            with holding("track", wait=-1):
+            with workspace_lock("track", wait=-1):
                 stage, lineage = _MESSAGE.validate_json(line)
                 log_stage(store, stage, outputs, read_typed(outputs.settings, Settings), lineage)
     os._exit(0)  # without waiting for the libraries to be unloaded

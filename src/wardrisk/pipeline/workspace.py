@@ -19,8 +19,8 @@ def require_workspace() -> None:
 
 
 @contextmanager
-def holding(lock: str = "workspace", wait: float = 0, workspace: Path = Path()) -> Iterator[None]:
-    """Let one command at a time through. The system frees the lock when its holder ends, however it ends."""
+def workspace_lock(lock: str = "workspace", wait: float = 0, workspace: Path = Path()) -> Iterator[None]:
+    """Hold one of the workspace's locks. The system frees it when the process ends, even if that is killed."""
     try:
         held = FileLock(workspace / ".wardrisk" / f"{lock}.lock").acquire(timeout=wait)
     except Timeout:

@@ -1,6 +1,6 @@
-"""A joblib backend for a Dask cluster that outlasts its workers.
+"""A joblib backend for a Dask cluster, which carries on when a worker is lost.
 
-joblib's own scatters data, which is lost with the workers that hold it, and leaves libraries' thread pools unlimited.
+joblib's own Dask backend scatters data, which is lost with the workers that hold it, and does not limit thread pools.
 Here a large argument is a task's result: each worker fetches it once, and the scheduler can always make it again.
 """
 

@@ -1,4 +1,4 @@
-"""What a kind of model must say about itself. An instance is one fitted model, as data."""
+"""The base class of the kinds of model that can be stored. An instance is one fitted model, as data."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence

@@ -59,7 +59,7 @@ def _as_stored(stays: float) -> int | None:
 
 
 def _without(features: FeatureMatrix, group: str) -> FeatureMatrix:
-    """A model reads no feature whose name it does not know."""
+    """Hide a group's features from a model, by blanking their names."""
     return FeatureMatrix(features.values, ["" if name.startswith(f"{group}:") else name for name in features.names])
 
 

@@ -74,7 +74,7 @@ def rows_to_learn_from(training: pd.DataFrame, recipes: Iterable[Recipe], seed: 
 
 
 def sample_non_cases(cohort: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """Keep every case row, and one non-case row in so many, which then has that many as its `weight`."""
+    """Keep every case row, and a random one in every n non-case rows, which then has n as its `weight`."""
     is_case = cohort.outcome.to_numpy(dtype=bool)
     one_in = int((~is_case).sum() // max(LEAST_NON_CASES, NON_CASES_A_CASE * is_case.sum()))
     if one_in < 2:

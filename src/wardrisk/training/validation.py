@@ -11,8 +11,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from wardrisk.cohort.labels import one_row_per_stay
+from wardrisk.evaluation.arrays import as_flags, as_scores
 from wardrisk.evaluation.bootstrap import Bootstrap, Resampled
-from wardrisk.evaluation.checks import as_flags, as_scores
 from wardrisk.evaluation.estimate import Estimate
 from wardrisk.evaluation.thresholds import CELLS, Confusion, confusion_cells
 
@@ -68,7 +68,7 @@ class Judged:
 
     @cached_property
     def stays(self) -> Resampled:
-        """The stays ranked by `peak`. Use it for alerts at matched specificity, and `auroc` for ranking."""
+        """The stays ranked by `peak`, the highest risk that counts for each. For the headline figure, use `auroc`."""
         validation = self.validation
         return validation.by_stay.judge(validation.stay_is_case, self.peak) if validation.daily else self.rows
 

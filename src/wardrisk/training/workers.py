@@ -21,7 +21,7 @@ ATTEMPTS = 3
 
 
 @contextmanager
-def using(workers: Workers, *data: object) -> Iterator[None]:
+def parallel_workers(workers: Workers, *data: object) -> Iterator[None]:
     """Send joblib's work to `workers`. A cluster gets each of `data` once, however many calls use it."""
     with threadpool_limits(1):
         if not workers.scheduler:

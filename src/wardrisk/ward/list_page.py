@@ -44,7 +44,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class UnitSheet:
     unit: str
     anchor: str
     high_risk: int
@@ -79,7 +79,7 @@ def list_page(ward_list: WardList, stored: StoredModel, timezone: str | None = N
     return template.render(page=page, script=EXPIRY_SCRIPT, script_hash=script_hash(EXPIRY_SCRIPT))
 
 
-def _sheet(unit: str, anchor: str, rows: pd.DataFrame, ward_list: WardList, known: str) -> Sheet:
+def _sheet(unit: str, anchor: str, rows: pd.DataFrame, ward_list: WardList, known: str) -> UnitSheet:
     scored, high_risk, new = rows[rows.status == SCORED], int(rows.high_risk.sum()), int(rows.new.sum())
     shared = (
         [text for text in scored.warnings.iloc[0] if all(text in own for own in scored.warnings)]
@@ -109,7 +109,7 @@ def _sheet(unit: str, anchor: str, rows: pd.DataFrame, ward_list: WardList, know
             )
         )
     in_brief = f"{high_risk} high risk" + f", {new} new" * bool(new) if len(scored) else "nobody scored"
-    return Sheet(unit, anchor, high_risk, in_brief, _summary(rows, "here"), _sentences(shared), facts, lines)
+    return UnitSheet(unit, anchor, high_risk, in_brief, _summary(rows, "here"), _sentences(shared), facts, lines)
 
 
 def _reading_order(rows: pd.DataFrame) -> list[int]:

@@ -68,7 +68,7 @@ def require_suitable(stored: StoredModel, provenance: Provenance) -> None:
 
 
 def rewind(db: Connection, at: datetime) -> None:
-    """Hide all that became known after `at`. Each table as it was stays in reach as `<table>_ever`."""
+    """Hide all that became known after `at`. The unfiltered tables remain, as `<table>_ever`."""
     now = f"{literal(at)}::TIMESTAMP"
     for table in COLUMNS:
         start, end = SPANS.get(table, ("known_at", None))

@@ -21,8 +21,8 @@ from wardrisk.sources.span import extract_span
 from wardrisk.ward.checks.columns import empty_columns, wrong_icu_flags
 from wardrisk.ward.checks.fault import LEAST_STAYS, Fault
 from wardrisk.ward.checks.measurements import changed_measurements
+from wardrisk.ward.checks.missing_rows import stays_gone_quiet, stays_without_rows
 from wardrisk.ward.checks.outages import earlier_gaps, recent_gaps, thin_table, too_few_tests
-from wardrisk.ward.checks.silence import stays_gone_quiet, stays_without_rows
 from wardrisk.ward.checks.stays import one_patients_faults
 from wardrisk.ward.stored import StoredModel
 

@@ -28,7 +28,7 @@ def test_each_impossible_admission_is_counted_under_its_rule(cleaned):
         "exact duplicate": 1,
         "no admission or patient number": 1,
     }
-    assert read.provenance.tables["diagnoses"].set_aside == {"its stay was set aside": 1, "of no known stay": 1}
+    assert read.provenance.tables["diagnoses"].set_aside == {"its stay was set aside": 1, "belongs to no known stay": 1}
 
 
 def test_age_is_in_completed_years_at_admission(cleaned):
@@ -152,7 +152,9 @@ def labs(**rows_of):
 
 
 def test_a_table_that_loses_too_much_stops_the_run(cleaned):
-    with pytest.raises(InputError, match=r"(?s)labs would lose 20 of its 100 rows.*20 of no known stay.*max_loss"):
+    with pytest.raises(
+        InputError, match=r"(?s)labs would lose 20 of its 100 rows.*20 belongs to no known stay.*max_loss"
+    ):
         cleaned(labs=labs(A1_=80, A9_=20))
 
     assert cleaned(labs=labs(A1_=80, A9_=20), settings={"max_loss": 0.2}).provenance.tables["labs"].kept == 80

@@ -1,1 +1,1 @@
-"""When each table, and the testing for an outcome, was live on each unit. Training, scoring and reports share it."""
+"""Finds gaps: the periods in which a table's records, or an outcome's tests, stopped arriving. See docs/gaps.md."""

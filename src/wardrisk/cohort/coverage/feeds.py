@@ -21,7 +21,7 @@ class Feed:
     per: Literal["bed", "discharge", "hour"] = "bed"  # what the number of records grows with
     by_unit: bool = False  # a single unit's records can stop
     on_every_unit: bool = False  # so a unit that never has any is in a gap too
-    cases_only: bool = False  # silence may be good news, so only a long and nearly total one is a gap
+    cases_only: bool = False  # it records only cases, so a quiet period is a gap only if it is long and nearly empty
     other_tests: str | None = None  # where `records` also gives each `test`: the same query for those not counted
 
 
@@ -46,7 +46,7 @@ def table_feed(table: str) -> Feed:
 
 
 def outcome_feed(study: Study) -> Feed:
-    """The records which show that somebody was looking for the study's outcome."""
+    """The feed of the tests, charting or coding by which the study's outcome would be found."""
     outcome = outcome_of(study)
     if not outcome.dated:
         return Feed(OUTCOME_TESTING, outcome.testing, per="discharge")

@@ -30,7 +30,7 @@ STANDS_IN = """
 
 
 class Testing(NamedTuple):
-    """The count of all the outcome's tests over some steps, and what their habit at other times predicts."""
+    """The count of all the outcome's tests over some steps, and the count that their usual rate predicts."""
 
     expected: float
     seen: int

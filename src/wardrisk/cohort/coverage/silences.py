@@ -1,7 +1,7 @@
 """Find the stretches in a series of counts that are too quiet to be chance.
 
-Each step weighs two explanations: the feed is live, though perhaps slow, or it is dead, but for stragglers. Under
-Poisson's law the log likelihood ratio is a sum over steps, so the likeliest silence is the run with the largest sum.
+Two explanations are compared: the feed is live, though perhaps slow, or it is dead apart from a few stray records. For
+Poisson counts the log likelihood ratio is a sum over time steps, so the likeliest gap is the run with the largest sum.
 """
 
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ class Series:
 
 @dataclass(frozen=True)
 class Habit:
-    """What a feed does while it is live."""
+    """How many records a feed usually has while it is live."""
 
     expected: np.ndarray  # records in each step
     scatter: float  # the counts' variance, as a multiple of Poisson's

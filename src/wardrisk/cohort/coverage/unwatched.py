@@ -1,4 +1,4 @@
-"""Take the rows that a gap touches out of a study, so that no record is never learned as a normal record."""
+"""Take the rows that a gap touches out of a study, so that missing records are not learned as normal ones."""
 
 from collections.abc import Iterable
 from datetime import datetime

@@ -22,9 +22,8 @@ class OutcomeKind(ABC):
     keys: ClassVar[tuple[str, ...]]  # the keys of `study.outcome` that define it; the first is required
     noun: ClassVar[str]  # one case's record, as in "a positive test"
     dated: ClassVar[bool] = True
-    records_negatives: ClassVar[bool] = (
-        False  # `testing` also holds tests that found nothing, and says which are `positive`
-    )
+    # Whether `testing` also holds the tests that found nothing, with a column `positive` to tell them apart.
+    records_negatives: ClassVar[bool] = False
 
     def __init__(self, study: Study) -> None:
         self.study, self.settings = study, study.outcome
@@ -32,10 +31,11 @@ class OutcomeKind(ABC):
     @property
     @abstractmethod
     def signs(self) -> str:
-        """A query for the records that show the condition, which may use the tables of `add_lookups`.
+        """A query for the signs: the records that show the condition, such as positive tests or charted wounds.
 
-        It gives `admission_id`, `patient_id`, `time`, `known_at`, `is_case` and `on_admission`. A sign that is no case
-        still excludes a stay if it comes by the first index time, and a sign `on_admission` always does.
+        It may use the tables of `add_lookups`, and gives `admission_id`, `patient_id`, `time`, `known_at`, `is_case`
+        and `on_admission`. A sign that does not make a case, such as a stage 1 injury, still excludes the stay if it
+        comes by the first index time. A sign `on_admission` always excludes the stay.
         """
 
     @property
@@ -70,7 +70,7 @@ class OutcomeKind(ABC):
 
     @property
     def testing(self) -> str:
-        """A query for the `admission_id`, `time` and `known_at` of each record that shows that somebody was looking."""
+        """A query for the `admission_id`, `time` and `known_at` of each test or check for the outcome."""
         return f"SELECT admission_id, time, known_at FROM ({self.signs})"
 
     @property

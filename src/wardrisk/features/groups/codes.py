@@ -11,7 +11,7 @@ from wardrisk.features.group import (
     Query,
     known_records,
 )
-from wardrisk.vocabulary.words import diagnosis_title, procedure_title
+from wardrisk.vocabulary.display_names import diagnosis_title, procedure_title
 
 if TYPE_CHECKING:
     from wardrisk.features.patient_record import PatientRecord

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from wardrisk.features.group import LOWER_CASE, WHEN_CHARTED, WHEN_REPORTED, FeatureGroup, Query, known_records
-from wardrisk.vocabulary.words import with_capitals
+from wardrisk.vocabulary.display_names import with_capitals
 
 if TYPE_CHECKING:
     from wardrisk.features.patient_record import PatientRecord

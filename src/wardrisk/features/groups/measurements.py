@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from wardrisk.features.group import LOWER_CASE, WHEN_CHARTED, WHEN_REPORTED, FeatureGroup, Query
-from wardrisk.vocabulary.words import with_capitals
+from wardrisk.vocabulary.display_names import with_capitals
 
 if TYPE_CHECKING:
     from wardrisk.database import Connection

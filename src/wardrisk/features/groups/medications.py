@@ -11,7 +11,7 @@ from wardrisk.features.group import (
     episode_records,
     known_records,
 )
-from wardrisk.vocabulary.words import with_capitals
+from wardrisk.vocabulary.display_names import with_capitals
 
 if TYPE_CHECKING:
     from wardrisk.features.patient_record import PatientRecord

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from wardrisk.files import read_json
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.versions import lineage, lineage_of_training
-from wardrisk.pipeline.workspace import holding
+from wardrisk.pipeline.workspace import workspace_lock
 from wardrisk.settings.settings import Settings
 from wardrisk.tracking.lineage import Lineage
 from wardrisk.tracking.mlflow_database import holds_runs
@@ -30,7 +30,7 @@ def run(outputs: Outputs, settings: Settings, until: str = "report", is_recorded
     from wardrisk.tracking.store import Store
 
     store = Store(outputs.store, outputs.study)
-    with holding("track", wait=-1, workspace=outputs.store.parent):
+    with workspace_lock("track", wait=-1, workspace=outputs.store.parent):
         for stage, found in lineages.items():
             log_stage(store, stage, outputs, settings, found)
 

@@ -17,7 +17,7 @@ from wardrisk.training.reference import common_names, latest_patients, reference
 from wardrisk.training.rows import read_cohort, read_together, rows_a_day, rows_to_learn_from
 from wardrisk.training.summary import Training, Trial, best_parameters
 from wardrisk.training.validation import Validation
-from wardrisk.training.workers import using
+from wardrisk.training.workers import parallel_workers
 
 ROWS_A_BATCH = 30_000  # of validation rows, whose features need not fit in memory all at once
 
@@ -25,7 +25,7 @@ ROWS_A_BATCH = 30_000  # of validation rows, whose features need not fit in memo
 def run(outputs: Outputs, settings: Settings) -> None:
     training, unseen = read_cohort(outputs, "train"), read_cohort(outputs, "validation")
     fits = _fit_models(outputs, settings, training)
-    with using(settings):
+    with parallel_workers(settings):
         risks = _predict(outputs, settings, fits, unseen)
 
     validation = Validation(unseen, settings.seed)
@@ -49,7 +49,7 @@ def _fit_models(outputs: Outputs, settings: Settings, training: pd.DataFrame) ->
     row_sets = read_together(outputs, chosen | {"latest": training.iloc[latest_patients(training)]})
     latest, names = row_sets.pop("latest").features, common_names(row_sets[EVERY_ROW])
     fits = {}
-    with using(settings, *row_sets.values()):
+    with parallel_workers(settings, *row_sets.values()):
         for name, trials in progress(read_typed(outputs.tuning, dict[str, list[Trial]]).items(), "Fitting models"):
             recipe = settings.models[name]
             rows = row_sets[recipe.learns_from]

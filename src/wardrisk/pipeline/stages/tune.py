@@ -18,7 +18,7 @@ from wardrisk.training.recipes import has_features
 from wardrisk.training.reference import common_names
 from wardrisk.training.rows import Rows, read_cohort, read_together, require_cases, rows_to_learn_from
 from wardrisk.training.summary import Parameters, Trial
-from wardrisk.training.workers import using
+from wardrisk.training.workers import parallel_workers
 
 
 def run(outputs: Outputs, settings: Settings) -> None:
@@ -38,7 +38,7 @@ def run(outputs: Outputs, settings: Settings) -> None:
     storage, tuning = open_storage(outputs.store), settings.tuning
     inputs = joblib.hash((every_row.features, every_row.y, every_row.cohort.patient_id.tolist(), code_hash("tune")))
     trials: dict[str, list[Trial]] = {name: [] for name in recipes}
-    with using(settings, *row_sets.values()):
+    with parallel_workers(settings, *row_sets.values()):
         for name, recipe in recipes.items():
             if recipe.ranges:
                 rows = row_sets[recipe.learns_from]

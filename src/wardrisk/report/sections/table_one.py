@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pandas as pd
 
+from wardrisk.evaluation.arrays import ratio
 from wardrisk.evaluation.association import chi_squared, two_by_two, welch
-from wardrisk.evaluation.checks import ratio
 from wardrisk.evaluation.masking import FEW, HIDDEN_RATE, LARGEST_HIDDEN, count, is_hidden, rounded, share
 from wardrisk.features.groups import describe
 from wardrisk.report.blocks import Block, Table

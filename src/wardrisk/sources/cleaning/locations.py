@@ -80,7 +80,7 @@ def locations(db: Connection, wordings: Wordings) -> Cleaning:
         RowRule("begins or ends far outside its stay: cut to the stay", "starts_early OR ends_late"),
     ]
     values = {"start_time": "starts", "end_time": "ends", "icu": icu}
-    set_aside = [*_IMPOSSIBLE, routine("lasts no time", "ends <= starts")]
+    set_aside = [*_IMPOSSIBLE, routine("ends at the moment when it begins", "ends <= starts")]
     return Cleaning(SPELLS, set_aside, values, corrected, rearranged=WITHOUT_OVERLAPS, is_slow=True)
 
 

@@ -6,9 +6,9 @@ _TIMES_OF_STAY = "first_time, discharge_time, first_credible, last_credible"
 OUTSIDE = "time_end < first_credible OR time > last_credible"
 
 STAY_SET_ASIDE = routine("its stay was set aside", "stay ISNULL AND of_set_aside_stay")
-NO_STAY = RowRule("of no known stay", "stay ISNULL")
+NO_STAY = RowRule("belongs to no known stay", "stay ISNULL")
 NO_TIME = RowRule("no time", "time ISNULL")
-BY_PATIENT = routine("given its stay by patient and time", "by_patient AND stay NOTNULL")
+BY_PATIENT = routine("assigned to a stay by patient and time", "by_patient AND stay NOTNULL")
 
 
 def unplaced(time: str = "time") -> list[RowRule]:

@@ -79,7 +79,7 @@ def labs() -> Cleaning:
 
 
 def vitals() -> Cleaning:
-    """A temperature without a unit shows its scale by its size."""
+    """A temperature without a unit is taken to be in °F if it is over 50, and otherwise in °C."""
     rows = f"""
         SELECT * REPLACE (CASE WHEN units NOTNULL OR temperature IS NOT TRUE OR value ISNULL THEN units
             WHEN value > 50 THEN '{FAHRENHEIT}' ELSE '{CELSIUS}' END AS units)
@@ -115,8 +115,8 @@ def microbiology() -> Cleaning:
         RowRule("no test name", "test ISNULL"),
         NO_TIME,
         routine("its stay was set aside", "NOT known_patient AND of_set_aside_stay"),
-        routine("of a patient with no stay", "NOT known_patient AND patient NOTNULL AND admission_id ISNULL"),
-        RowRule("of no known stay", "NOT known_patient"),
+        routine("the patient has no stay", "NOT known_patient AND patient NOTNULL AND admission_id ISNULL"),
+        RowRule("belongs to no known stay", "NOT known_patient"),
         routine("pending, and repeated with its result", "result ISNULL AND has_result"),
     ]
     values = {"admission_id": "if(outside, NULL, stay)", "patient_id": "patient"}

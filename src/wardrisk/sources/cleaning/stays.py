@@ -176,7 +176,7 @@ def admissions(db: Connection, calendar: Calendar) -> Cleaning:
         FROM encounters LEFT JOIN never_closed USING (encounter) LEFT JOIN joined USING (encounter)"""
     joined = routine("joined to an overlapping or repeated encounter of the patient", "is_part")
     corrected = [
-        routine("a discharge over 20 years on: the stay is open", "placeholder"),
+        routine("discharged over 20 years later: read as still open", "placeholder"),
         RowRule("repeated with other details: one set was kept", "rows_disagree"),
         RowRule("overlaps another admission by over a day: they were joined", "long_overlap"),
     ]

@@ -1,4 +1,7 @@
-"""Normal ranges for adults at rest, for vital signs that come with no flag or range. They are model-labelled."""
+"""Normal ranges for adults at rest, for vital signs that come with no flag or range.
+
+They are model-labelled: a language model compiled them, and no clinician has checked them.
+"""
 
 from wardrisk.database import literal
 

@@ -9,13 +9,13 @@ from functools import partial
 from wardrisk.database import Connection, literal
 from wardrisk.errors import InputError
 from wardrisk.sources.inputs import KINDS, NUMBERS, Input
-from wardrisk.sources.reading import numbers, stages, units, words
+from wardrisk.sources.reading import numbers, units, words, wound_stages
 from wardrisk.sources.reading.staging import stage
 from wardrisk.sources.reading.time_columns import TimeReader
 from wardrisk.sources.wordings import Question, Wordings
 
 MAX_SPELLINGS = 2_000_000  # distinct texts in a column
-READERS = words.READERS | {"units": units.units, "stage": stages.stage}
+READERS = words.READERS | {"units": units.units, "stage": wound_stages.stage}
 CORRECTABLE = ("stage", "flag", "route")  # the kinds of value that a site can explain in its wordings.csv
 ROUNDED = r"\d[.,]\d+[eE]\+\d+"  # how a spreadsheet shows a long number
 
@@ -148,7 +148,7 @@ def _word_lookup(meanings: Mapping[str, str | None]) -> str:
     return _query_of(rows, {"raw": "VARCHAR", "value": _enumeration(meanings.values())})
 
 
-def _number_lookup(readings: Mapping[str, numbers.Reading]) -> str:
+def _number_lookup(readings: Mapping[str, numbers.ParsedNumber]) -> str:
     rows = [
         {"raw": text, "in_words": reading.value is None and bool(words.word(text)), **reading._asdict()}
         for text, reading in readings.items()

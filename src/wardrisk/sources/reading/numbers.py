@@ -31,7 +31,7 @@ _COMMENT = re.compile(r" ?[%+°].*| [a-zμ].*")
 _NEGATIVE = re.compile(r"^\((.*)\)$|^(.*)-$|^−(.*)$")
 
 
-class Reading(NamedTuple):
+class ParsedNumber(NamedTuple):
     """What one text in a column of numbers says."""
 
     value: float | None
@@ -66,11 +66,11 @@ def marks_shown(texts: Iterable[str]) -> set[str]:
     return {mark for found in map(meanings, texts) if len(found) == 1 for mark in found}
 
 
-def reading(text: str, mark: str | None, kind: str) -> Reading:
+def reading(text: str, mark: str | None, kind: str) -> ParsedNumber:
     """Read a text of one of the kinds in `inputs.NUMBERS`, given the decimal mark if that is known.
 
     >>> reading("<0.10 ng/ml", None, "reading")
-    Reading(value=0.1, comparison='<', units='ng/mL')
+    ParsedNumber(value=0.1, comparison='<', units='ng/mL')
     """
     found = meanings(text)
     # A unit could change the meaning of an age or a score: 18 months is not 18.
@@ -80,11 +80,11 @@ def reading(text: str, mark: str | None, kind: str) -> Reading:
         # An event with the value "not confirmed" must not count as one that happened.
         if word(text) not in ANSWERS:
             raise Unreadable("Write a number, yes or no, or leave it empty. Other words belong in the event's name.")
-        return Reading(ANSWERS[word(text)])
+        return ParsedNumber(ANSWERS[word(text)])
     if not found:
-        return Reading(None)
+        return ParsedNumber(None)
     if len(set(found.values())) == 1:
         mark = min(found)
     elif mark is None:
         raise Unreadable("It may have decimals or thousands. Set source.decimal=comma or source.decimal=point.")
-    return Reading(found[mark] + 0, *_parts(text)[1:])  # adding 0 turns -0 into 0
+    return ParsedNumber(found[mark] + 0, *_parts(text)[1:])  # adding 0 turns -0 into 0

@@ -27,7 +27,7 @@ SAMPLE_ROWS = 10_000  # in which the form of a file's dates is looked for
 MAX_BYTES = 100 * 10**9
 MAX_WORKBOOK_BYTES = 10**8  # a workbook is read whole
 MAX_LINE = 1_000_000  # characters
-FEW_STAYS = 10  # a fault of no more stays than this is theirs and not the file's, so it does not stop the ward list
+FEW_STAYS = 10  # a fault in up to this many stays only marks those patients, and does not stop the ward list
 NO_TEXT = re.compile("[\udc80-\udcff]")  # how Python passes on bytes that it cannot decode
 
 Row = tuple[int, list[str]]  # its number, as an editor or a spreadsheet shows it, and its cells

@@ -1,4 +1,4 @@
-"""The one pass over a table's files. It stores each value that reads at once, and the text of the others."""
+"""The first pass over a table's files. It converts the values that are in a plain form, and keeps the rest as text."""
 
 from dataclasses import replace
 from datetime import datetime

@@ -21,7 +21,7 @@ def empty_columns(db: Connection, table: str, records: str, usual: TableProfile,
     for column in [column for column in (*columns, CLOCK_TIME) if usual.filled.get(column, 0) > RARE]:
         empty, chance = ~hours[column], 1 - usual.filled[column]
         marked = empty & (chance < RARE and table == "admissions")
-        # The root allows for the hours of the day at which a sound column is emptier than on average.
+        # The square root raises the chance, to allow for the hours of the day at which the column is often empty.
         for run in odd_runs(empty, chance**0.5, 1 - 0.01 * (1 - chance**0.5)):
             if hours.admission_id.iloc[run].nunique() >= LEAST_STAYS:
                 marked.iloc[run] = empty.iloc[run]

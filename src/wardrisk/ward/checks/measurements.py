@@ -47,7 +47,7 @@ class UsualValues:
 
 
 @dataclass
-class Measurement:
+class WatchedMeasurement:
     """A test or a vital sign that a model reads."""
 
     name: str
@@ -56,17 +56,17 @@ class Measurement:
     usual: UsualValues | None = None
 
 
-def measurements_read(stored: StoredModel, table: str) -> list[Measurement]:
+def measurements_read(stored: StoredModel, table: str) -> list[WatchedMeasurement]:
     reference, variables = stored.facts.reference, stored.model.variables
     ends = np.cumsum([len(variable.levels) for variable in variables])
     stays = np.diff(np.cumsum(reference.level_counts)[ends - 1], prepend=0)
     groups = [group for group in stored.groups if group.tables == (table,)]
-    found: dict[tuple[str, str | None], Measurement] = {}
+    found: dict[tuple[str, str | None], WatchedMeasurement] = {}
     for variable, had_it in zip(variables, stays, strict=True):
         if group_of(variable.name, groups):
             name, units, summary = split_name(variable.name)
             key = name, None if variable.edges is None else units
-            measurement = found.setdefault(key, Measurement(*key))
+            measurement = found.setdefault(key, WatchedMeasurement(*key))
             if not summary.startswith("count"):  # which a patient who was never tested may also have
                 measurement.share = max(measurement.share, had_it / reference.stays)
             if summary in ("latest", "mean") and variable.edges and variable.typical is not None:

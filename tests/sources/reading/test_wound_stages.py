@@ -2,8 +2,8 @@ import csv
 
 import pytest
 
-from wardrisk.sources.reading.stages import stage
 from wardrisk.sources.reading.words import Unreadable
+from wardrisk.sources.reading.wound_stages import stage
 from wardrisk.sources.wordings import UnreadWordings, Wording, Wordings
 
 
