@@ -37,7 +37,7 @@ def parallel_workers(workers: Workers, *data: object) -> Iterator[None]:
 
 
 def on_one_core() -> threadpool_limits:
-    """Keep a fit from starting threads of its own. The limit of `using` does not reach OpenMP in other threads."""
+    """Keep a fit from starting threads of its own. `parallel_workers` cannot limit OpenMP in other threads."""
     return threadpool_limits(1, user_api="openmp")
 
 
