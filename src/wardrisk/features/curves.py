@@ -3,15 +3,15 @@
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, get_index_dtype
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from wardrisk.features.step_kernels import ABOVE, BELOW, PRESENT, curve_columns
 from wardrisk.features.variables import States
 
 # A curve is level beyond its outer knots, so an impossible value counts for no more than the 1st or 99th percentile.
 KNOT_SHARES = np.linspace(0.01, 0.99, 15)
 LEAST_SPREAD = 0.1  # added to a column's standard deviation, so that scaling does not blow up a rare one
-PRESENT, BELOW, ABOVE = range(3)
 
 
 class Knots(NamedTuple):
@@ -35,11 +35,11 @@ class CurveEncoder(TransformerMixin, BaseEstimator):
         self.variables_, self.knots_ = list(X.variables), {}
         is_used = np.ones((len(X.variables), 3), dtype=bool)
         seen = set()
-        for column, entries in X.entries_of_numbers():
-            self.knots_[column] = _knots(X.values.data[entries])
-            rows = hash(X.row_numbers[entries].tobytes())  # the summaries of one test are measured in the same rows
-            is_used[column, PRESENT] = rows not in seen and len(entries) < X.shape[0]
-            seen.add(rows)
+        for column, rows, values in X.numbers():
+            self.knots_[column] = _knots(values)
+            which_rows = hash(rows.tobytes())  # the summaries of one test are measured in the same rows
+            is_used[column, PRESENT] = which_rows not in seen and len(rows) < X.shape[0]
+            seen.add(which_rows)
         self.scales_ = is_used.astype(float)
         design = self.transform(X)
         self.scales_ = is_used * _scales(design, np.asarray(y, dtype=float))
@@ -47,17 +47,19 @@ class CurveEncoder(TransformerMixin, BaseEstimator):
         return design
 
     def transform(self, X: States) -> csr_array:
-        values = np.zeros((X.values.nnz, 3))
-        values[:, PRESENT] = 1
-        for column, entries in X.entries_of_numbers():
-            knots, numbers = self.knots_[column], X.values.data[entries]
-            values[entries, BELOW] = np.interp(numbers, knots.values, knots.ranks.clip(max=0))
-            values[entries, ABOVE] = np.interp(numbers, knots.values, knots.ranks.clip(min=0))
-        values *= self.scales_[X.values.indices]
-        columns = 3 * X.values.indices[:, None] + np.arange(3, dtype="int32")
-        design = csr_array((values.ravel(), columns.ravel(), 3 * X.values.indptr), (X.shape[0], 3 * X.shape[1]))
-        design.eliminate_zeros()
-        return design
+        knots = np.full((X.shape[1], len(KNOT_SHARES) + 1), np.inf)
+        heights = np.zeros((X.shape[1], 3, knots.shape[1]))
+        knots[:, 0], heights[:, PRESENT] = 1, 1  # an indicator has just this
+        for column, (values, ranks) in self.knots_.items():
+            knots[column, : len(values)] = values
+            heights[column, BELOW, : len(values)] = ranks.clip(max=0)
+            heights[column, ABOVE, : len(values)] = ranks.clip(min=0)
+        stored = X.values
+        values, columns, starts = curve_columns(
+            stored.indptr, stored.indices, stored.data, knots, heights, self.scales_
+        )
+        starts = starts.astype(get_index_dtype(maxval=len(values)))
+        return csr_array((values, columns, starts), (X.shape[0], 3 * X.shape[1]))
 
     def curves(self, coefficients: np.ndarray) -> list[tuple[list[float], list[float]]]:
         """Return each variable's knots, and its log odds at each knot. An indicator has one knot, at 1."""

@@ -7,16 +7,17 @@ import numpy as np
 import pandas as pd
 
 from wardrisk.cohort.outcomes import outcome_of
-from wardrisk.database import Connection, another_connection
+from wardrisk.database import Connection, another_connection, literal
 from wardrisk.features.group import LAST_VISIT_WITHIN, FeatureGroup, Query, earlier_stays
 from wardrisk.features.matrix import FeatureMatrix
 from wardrisk.features.overview import GroupSummary, UnusedMeasurement
 from wardrisk.settings.study import Study
-from wardrisk.sources.schema import Provenance
+from wardrisk.sources.schema import COLUMNS, Provenance
 
 GROUPS_AT_ONCE = 3  # while Python arranges the values of one group, DuckDB runs the queries of the others
 FIRST_BATCH_ROWS = 40_000
 VALUES_A_BATCH = 25_000_000  # later batches take as many rows as give about this many values, which bounds memory
+OF_ONE_STAY = COLUMNS.keys() - {"admissions", "microbiology"}  # the tables that hold nothing but a stay's own records
 
 ALL_ROWS = f"""
     CREATE OR REPLACE TABLE all_rows AS
@@ -30,6 +31,10 @@ ALL_ROWS = f"""
 ONE_BATCH = """
     CREATE OR REPLACE TABLE index_rows AS
     SELECT * REPLACE ((row - $start)::INTEGER AS row) FROM all_rows WHERE row >= $start AND row < $stop
+"""
+STAYS_READ = """
+    SELECT min(admission_id), max(admission_id)
+    FROM (SELECT admission_id FROM index_rows {earlier_stays})
 """
 EVERY_ROW_AGAIN = "CREATE OR REPLACE TABLE index_rows AS SELECT * EXCLUDE (previous_id, training) FROM all_rows"
 
@@ -104,6 +109,8 @@ class Extraction:
         if not queries:
             return []
         with another_connection(self.db) as cursor:
+            if not group.compares_patients:
+                _narrow_tables_to_batch(cursor, group)
             features = group.compute(cursor, self, queries)
         self._names[group.id].update(features.names)
         return features.by_prefix()
@@ -114,3 +121,16 @@ class Extraction:
         if group.compares_patients and self.provenance.calendar != "true":
             return "the source's dates cannot be compared between patients"
         return None
+
+
+def _narrow_tables_to_batch(db: Connection, group: FeatureGroup) -> None:
+    """On this connection only, limit a group's tables to the range of admission numbers that the batch can need.
+
+    For a join, DuckDB reads a whole file. Given a range, it skips the rest, so a batch reads little but its own rows.
+    """
+    earlier = f"UNION ALL SELECT admission_id FROM ({earlier_stays(group.look_back)})" if group.look_back else ""
+    first, last = db.sql(STAYS_READ.format(earlier_stays=earlier)).fetchall()[0]
+    for table in OF_ONE_STAY.intersection(group.tables):
+        db.execute(f"""
+            CREATE TEMPORARY VIEW {table} AS
+            FROM memory.main.{table} WHERE admission_id BETWEEN {literal(first)} AND {literal(last)}""")

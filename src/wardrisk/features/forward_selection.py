@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from wardrisk.evaluation.calibration import recalibration
+from wardrisk.features.step_kernels import sums_by_level
 from wardrisk.features.steps import Selection
 from wardrisk.features.variables import States
 
@@ -26,16 +27,23 @@ class ForwardSelection(Selection):
 
     def fit(self, X: States, y: Any) -> Self:
         y, table = np.asarray(y, dtype=float), _LevelTable(X)
-        rows, prior = table.sums(np.ones(len(y))), logit(y.mean())
-        evidence = logit((table.sums(y) + PRIOR_ROWS * y.mean()) / (rows + PRIOR_ROWS)) - prior
+        (rows, cases, _), prior = table.sums(np.ones(len(y)), y, y), logit(y.mean())
+        evidence = logit((cases + PRIOR_ROWS * y.mean()) / (rows + PRIOR_ROWS)) - prior
         # Evidence that was estimated on these same rows explains about 1 by chance for each level after the first.
         levels = (rows > 0.5).sum(axis=1) - 1
 
         chosen: list[int] = []
         score, risk = np.zeros(len(y)), np.full(len(y), y.mean())
         for _ in range(min(self.variables, X.shape[1])):
-            explained = (table.sums(y - risk) * evidence).sum(axis=1) - levels
-            gains = explained * np.abs(explained) / _new_variance(table, evidence, score, risk * (1 - risk))
+            weights = risk * (1 - risk)
+            centred = score - (weights * score).sum() / weights.sum()
+            errors, weights_by_level, scores = table.sums(y - risk, weights, weights * centred)
+            explained = (errors * evidence).sum(axis=1) - levels
+            # Only the variance of a variable's evidence that the score so far does not account for is new.
+            mean_part = (weights_by_level * evidence).sum(axis=1) ** 2 / weights.sum()
+            variance = (weights_by_level * evidence**2).sum(axis=1) - mean_part
+            shared = (scores * evidence).sum(axis=1) ** 2 / max((weights * centred**2).sum(), 1e-9)
+            gains = explained * np.abs(explained) / (variance - shared).clip(min=1e-6)
             gains[chosen] = -np.inf
             chosen.append(int(gains.argmax()))
             if levels[chosen].sum() >= MOST_LEVELS:
@@ -51,23 +59,15 @@ class _LevelTable:
     """Sums over the rows that have each level of each variable. Level 0 is for the rows that lack the variable."""
 
     def __init__(self, X: States) -> None:
-        self._levels, self._indicators = X.levels.tocsc(), X.indicators().T.tocsr()
-        widths = np.array([1 + len(variable.edges or ()) for variable in X.variables], dtype=int)
-        self._exists = np.arange(widths.max(initial=1)) < widths[:, None]
+        self._levels, self._by_column = X.levels, X.levels.tocsc()
+        self._shape = X.shape[1], 2 + max((len(variable.edges or ()) for variable in X.variables), default=0)
 
-    def sums(self, weights: np.ndarray) -> np.ndarray:
-        present = np.zeros(self._exists.shape)
-        present[self._exists] = self._indicators @ weights
-        return np.column_stack([weights.sum() - present.sum(axis=1), present])
+    def sums(self, first: np.ndarray, second: np.ndarray, third: np.ndarray) -> np.ndarray:
+        """Return a table of variables by levels for each of three weights, which one pass over the rows sums."""
+        levels, weights = self._levels, np.column_stack([first, second, third])
+        sums = sums_by_level(levels.indptr, levels.indices, levels.data, weights, self._shape)
+        sums[:, 0] = weights.sum(axis=0) - sums.sum(axis=1)
+        return sums.transpose(2, 0, 1)
 
     def levels_of(self, column: int) -> np.ndarray:
-        return self._levels[:, [column]].toarray().ravel()
-
-
-def _new_variance(table: _LevelTable, evidence: np.ndarray, score: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The weighted variance of each variable's evidence, less the part that the score so far accounts for."""
-    centred = score - (weights * score).sum() / weights.sum()
-    by_level = table.sums(weights)
-    variance = (by_level * evidence**2).sum(axis=1) - (by_level * evidence).sum(axis=1) ** 2 / weights.sum()
-    shared = (table.sums(weights * centred) * evidence).sum(axis=1) ** 2 / max((weights * centred**2).sum(), 1e-9)
-    return (variance - shared).clip(min=1e-6)
+        return self._by_column[:, [column]].toarray().ravel()

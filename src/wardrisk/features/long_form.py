@@ -11,16 +11,17 @@ import pyarrow.parquet as pq
 from scipy.sparse import csr_array, get_index_dtype
 
 from wardrisk.features.matrix import KEY, FeatureMatrix, number_names
+from wardrisk.sources.cleaning.parquet import TEXT, WRITER_OPTIONS
 
 VALUES_A_ROW_GROUP = 1_000_000
-TEXT = pa.dictionary(pa.int32(), pa.string())
-SCHEMA = pa.schema({"admission_id": TEXT, "index_time": pa.timestamp("us"), "feature": TEXT, "value": pa.float64()})
+TYPES = {"admission_id": TEXT, "index_time": pa.timestamp("us"), "feature": TEXT, "value": pa.float64()}
+SCHEMA = pa.schema(pa.field(name, kind, nullable=False) for name, kind in TYPES.items())
 
 
 def write_features(path: Path, batches: Iterable[FeatureMatrix], keys: pd.DataFrame) -> None:
     """Write successive batches of rows. `keys` has the admission and index time of every row."""
     with (
-        pq.ParquetWriter(path, SCHEMA, store_schema=False, write_statistics=["admission_id"]) as writer,
+        pq.ParquetWriter(path, SCHEMA, **WRITER_OPTIONS) as writer,
         ThreadPoolExecutor(1) as background,  # one batch is written while the next is computed
     ):
         done, writing = 0, background.submit(lambda: None)

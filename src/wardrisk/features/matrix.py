@@ -40,10 +40,9 @@ class FeatureMatrix:
 
     def patients_with_each(self, patients: np.ndarray) -> np.ndarray:
         """Count the patients that have each feature, given each row's patient as a number."""
-        rows, values = np.arange(len(patients)), self.values
-        membership = csr_array((np.ones(len(rows), bool), (patients, rows)), (patients.max(initial=0) + 1, len(rows)))
-        present = csr_array((np.ones(values.nnz, bool), values.indices, values.indptr), values.shape)
-        return np.bincount((membership @ present).indices, minlength=values.shape[1])
+        from wardrisk.features.step_kernels import count_patients  # loads numba, which only training needs here
+
+        return count_patients(self.values.indptr, self.values.indices, patients, self.shape[1])
 
     def row(self, number: int) -> dict[str, float]:
         entries = slice(*self.values.indptr[number : number + 2])

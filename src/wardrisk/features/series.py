@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, get_index_dtype
 
-from wardrisk.database import Connection
+from wardrisk.database import Connection, another_connection
 from wardrisk.evaluation.masking import FEW
 from wardrisk.features.extract import Extraction
 from wardrisk.features.group import Query
@@ -51,9 +51,9 @@ def summaries_of(db: Connection, extraction: Extraction, group: Measurements, qu
     """Return the summaries of a group's series, for the rows that `index_rows` now holds."""
     parts = {"records": query.sql, "usable": "value IS NOT NULL" if group.needs_value else "true"}
     if group.id not in extraction.chosen_series:
-        extraction.chosen_series[group.id] = _choose_series(db, extraction, group, parts).sort_values(
-            "label", key=lambda label: label + ":"
-        )
+        with another_connection(db) as whole:  # `db` sees the records of this batch only
+            chosen = _choose_series(whole, extraction, group, parts)
+        extraction.chosen_series[group.id] = chosen.sort_values("label", key=lambda label: label + ":")
     chosen = extraction.chosen_series[group.id]
     if chosen.empty:
         return matrix_of_queries(db, [])

@@ -60,10 +60,10 @@ class Discretizer(TransformerMixin, BaseEstimator):
             if variable.edges is None
         }
         seen = set()
-        for column, entries in states.entries_of_numbers():
-            name, values = states.variables[column].name, states.values.data[entries]
+        for column, rows, values in states.numbers():
+            name = states.variables[column].name
             # A window that covers every row's whole stay only repeats the stay's own summary.
-            content = hash((values.tobytes(), states.row_numbers[entries].tobytes()))
+            content = hash((values.tobytes(), rows.tobytes()))
             if content not in seen:
                 seen.add(content)
                 values.sort()

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 import numpy as np
 import pandas as pd
@@ -62,8 +62,12 @@ class States:
     def levels(self) -> csr_array:
         """The bin of each stored value, counted from 1."""
         levels = np.ones(self.values.nnz, "int8")
-        for column, entries in self.entries_of_numbers():
-            levels[entries] += np.searchsorted(self.variables[column].edges or (), self.values.data[entries], "right")
+        numbers = np.flatnonzero(_are_numbers(self.variables)[self.values.indices])
+        columns, values = self.values.indices[numbers].astype(np.intp), self.values.data[numbers]
+        passed = np.zeros(len(numbers), "int8")
+        for edges in zip_longest(*(variable.edges or () for variable in self.variables), fillvalue=np.nan):
+            passed += values >= np.array(edges).take(columns)  # every variable's first edge, then its second
+        levels[numbers] += passed
         return self.with_values(levels)
 
     @cached_property
@@ -74,14 +78,12 @@ class States:
     def with_values(self, values: np.ndarray) -> csr_array:
         return csr_array((values, self.values.indices, self.values.indptr), shape=self.shape)
 
-    def entries_of_numbers(self) -> Iterator[tuple[int, np.ndarray]]:
-        """Yield the column of each number, with the positions of its stored values in order of row."""
-        are_numbers = _are_numbers(self.variables)
-        entries = np.flatnonzero(are_numbers.take(self.values.indices))
-        which = (are_numbers.cumsum() - 1).astype("uint16").take(self.values.indices.take(entries))  # sorts fastest
-        ends = np.bincount(which, minlength=are_numbers.sum()).cumsum()
-        parts = np.split(entries[np.argsort(which, kind="stable")], ends)
-        yield from zip(np.flatnonzero(are_numbers).tolist(), parts, strict=False)
+    def numbers(self) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+        """Yield the column of each number, with the rows that have it and a copy of its values."""
+        by_column = self.values.tocsc()
+        for column in np.flatnonzero(_are_numbers(self.variables)).tolist():
+            entries = slice(*by_column.indptr[column : column + 2])
+            yield column, by_column.indices[entries], by_column.data[entries]
 
     def counts(self, weights: np.ndarray | None = None) -> np.ndarray:
         """For each variable, the number (or total weight) of the rows that have it."""

@@ -5,7 +5,11 @@ import pandas as pd
 from scipy.sparse import csr_array
 from xgboost import XGBClassifier
 
+from wardrisk.features.curves import CurveEncoder
+from wardrisk.features.forward_selection import ForwardSelection
+from wardrisk.features.matrix import FeatureMatrix
 from wardrisk.features.series_summaries import summarise
+from wardrisk.features.steps import Discretizer
 from wardrisk.models import trees
 from wardrisk.models.logistic import L2LogisticRegression
 from wardrisk.models.network.classifier import BayesianNetworkClassifier
@@ -28,3 +32,7 @@ if __name__ == "__main__":
     trees.shapley_values(fitted, numbers, numbers[0])
     positions, values = np.zeros(1, "int64"), np.zeros(1)
     summarise(positions, positions, values, np.zeros(1, "int32"), values, values, values, 1)
+
+    features = FeatureMatrix.from_rows({"age:years": age} for age in range(len(y)))
+    ages = Discretizer().fit_transform(features, patients=np.arange(len(y)))
+    CurveEncoder().fit(ForwardSelection().fit_transform(ages, y), y)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, delayed
 
 from wardrisk.evaluation.calibration import recalibration
 from wardrisk.evaluation.metrics import auroc, log_loss, log_losses
@@ -16,7 +16,7 @@ from wardrisk.training.recipes import as_inputs, build_pipeline, fit_steps
 from wardrisk.training.risk_model import UNCHANGED, calibrated
 from wardrisk.training.rows import Rows, patient_folds
 from wardrisk.training.summary import Parameters
-from wardrisk.training.workers import on_one_core
+from wardrisk.training.workers import on_one_core, tasks_at_once
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,7 @@ def cross_validate(
     folds = patient_folds(rows.cohort, n_folds, seed)
     kind = kind_of(recipe, build_pipeline(recipe, seed)[-1]) or ModelKind
     jobs = (delayed(_predict_fold)(recipe, kind, candidates, rows, folds == fold, seed) for fold in range(n_folds))
-    # Asked to prefer threads, joblib forgets the configured number of jobs unless it is given again.
-    by_fold = Parallel(effective_n_jobs(None), prefer="threads")(jobs)
+    by_fold = Parallel(tasks_at_once(n_folds), prefer="threads")(jobs)
 
     found = []
     for candidate, *fold_scores in zip(candidates, *by_fold, strict=True):

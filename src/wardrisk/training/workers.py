@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
+from math import ceil
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed, parallel_config
+from joblib import Parallel, cpu_count, delayed, effective_n_jobs, parallel_config
 from threadpoolctl import threadpool_limits
 
 from wardrisk.errors import InputError, WardriskError
@@ -34,6 +35,16 @@ def parallel_workers(workers: Workers, *data: object) -> Iterator[None]:
 
         with connected(workers.scheduler) as client, parallel_config(Cluster(client, data), n_jobs=-1):
             yield
+
+
+def tasks_at_once(n_tasks: int) -> int:
+    """Return how many of some equal tasks to run together.
+
+    If the whole machine may be used, no task is left to run alone at the end. So two cores take five tasks as three
+    and then two.
+    """
+    jobs = effective_n_jobs(None)
+    return ceil(n_tasks / max(n_tasks // jobs, 1)) if jobs == cpu_count() else jobs
 
 
 def on_one_core() -> threadpool_limits:

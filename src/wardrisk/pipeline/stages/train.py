@@ -1,5 +1,7 @@
 """Fit each model on the training rows, and judge it on the validation rows."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 
@@ -19,7 +21,8 @@ from wardrisk.training.summary import Training, Trial, best_parameters
 from wardrisk.training.validation import Validation
 from wardrisk.training.workers import parallel_workers
 
-ROWS_A_BATCH = 30_000  # of validation rows, whose features need not fit in memory all at once
+ROWS_A_BATCH = 15_000  # of validation rows, whose features need not fit in memory all at once
+BATCHES_AT_ONCE = 2
 
 
 def run(outputs: Outputs, settings: Settings) -> None:
@@ -61,11 +64,13 @@ def _fit_models(outputs: Outputs, settings: Settings, training: pd.DataFrame) ->
 
 
 def _predict(outputs: Outputs, settings: Settings, fits: dict[str, Fit], rows: pd.DataFrame) -> dict[str, np.ndarray]:
-    risks = {name: np.empty(len(rows)) for name in fits}
-    for batch in (slice(start, start + ROWS_A_BATCH) for start in range(0, len(rows), ROWS_A_BATCH)):
-        features = read_features(outputs.features, rows[batch])
-        for name, fit in fits.items():
-            risks[name][batch] = fit.risk(features)
+    def risks_from(start: int) -> list[np.ndarray]:
+        features = read_features(outputs.features, rows[start : start + ROWS_A_BATCH])
+        return [fit.risk(features) for fit in fits.values()]
+
+    with ThreadPoolExecutor(BATCHES_AT_ONCE) as pool:
+        batches = list(pool.map(risks_from, range(0, len(rows), ROWS_A_BATCH)))
+    risks = dict(zip(fits, np.hstack(batches), strict=True))
     for name in fits:
         if settings.models[name].carry_forward:
             risks[name] = pd.Series(risks[name]).groupby(rows.admission_id).transform("first").to_numpy()

@@ -12,7 +12,12 @@ from wardrisk.database import Connection
 
 ROW_GROUP = 122_880
 SORT_COLUMNS = 3  # such as the stay, the time and the name
-SORTED_BY = ["admission_id"]  # with its range stored, a reader of some stays can skip the other row groups
+WRITER_OPTIONS = {
+    "write_statistics": ["admission_id"],  # with its range stored, a reader of some stays can skip the other row groups
+    "store_schema": False,
+    "write_batch_size": 65_536,  # Arrow's defaults for these two are far smaller, and slower
+    "max_rows_per_page": 1_000_000,
+}
 TEXT = pa.dictionary(pa.int32(), pa.string())
 
 
@@ -32,7 +37,7 @@ def write_distinct(batches: pa.RecordBatchReader, path: Path, labels: pa.Array |
     count = 0
     with (
         path.open("wb") as file,
-        ParquetWriter(file, schema, use_dictionary=texts, write_statistics=SORTED_BY, store_schema=False) as writer,
+        ParquetWriter(file, schema, use_dictionary=texts, **WRITER_OPTIONS) as writer,
     ):
         for rows in _row_groups(_distinct_in_order(batches)):
             writer.write_table(_encoded(rows, labels))

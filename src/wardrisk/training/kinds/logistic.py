@@ -69,7 +69,8 @@ class Logistic(ModelKind):
         if self.coefficients is not None:
             return states.with_values(self.coefficients[states.indicators().indices])
         curves = self.curves or []
-        terms = np.array([heights[0] for _, heights in curves])[states.values.indices]  # right for the indicators
-        for column, entries in states.entries_of_numbers():
-            terms[entries] = np.interp(states.values.data[entries], *curves[column])
-        return states.with_values(terms)
+        terms = states.values.tocsc()
+        for column in np.flatnonzero(np.diff(terms.indptr)).tolist():
+            entries = slice(*terms.indptr[column : column + 2])
+            terms.data[entries] = np.interp(terms.data[entries], *curves[column])
+        return terms.tocsr()
