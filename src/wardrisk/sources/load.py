@@ -60,13 +60,14 @@ def write_tables(
     *,
     tables: Collection[str] | None = None,
     patients_since: datetime | None = None,
+    shortened: Collection[str] = OWN_PATIENT_ONLY,
     given: Mapping[str, "pa.Table"] | None = None,
     wordings: Wordings | None = None,
     live: bool = False,
 ) -> Provenance:
     """Make the folder `out`, with each cleaned table as Parquet, and provenance.json.
 
-    `tables` names the only tables wanted beside admissions. With `patients_since`, the tables in `OWN_PATIENT_ONLY`
+    `tables` names the only tables wanted beside admissions. With `patients_since`, the `shortened` tables
     hold only patients who have been in hospital since then. `given` holds input tables that are already in memory.
     `wordings` are the site's own readings of stages, flags, routes and units' names.
 
@@ -89,7 +90,8 @@ def write_tables(
         times = TimeReader(db, options.date_order, options.timezone, live)
         converter = Converter(db, times, options.decimal, wordings, live)
         wanted = [table for table in KINDS if table in extract.tables and (tables is None or table in tables)]
-        calendar, quality = _clean_all(converter, options, extract, wanted, patients_since, out)
+        since = {table: patients_since if table in shortened else None for table in wanted}
+        calendar, quality = _clean_all(converter, options, extract, since, out)
         if converter.questions and not live:
             raise UnreadWordings(converter.questions)
         write_problems(db, out / "record_problems.parquet")
@@ -112,9 +114,12 @@ def _read(opener: Opener, source: Source) -> Extract:
 
 
 def _clean_all(
-    converter: Converter, source: FileSource, extract: Extract, tables: list[str], since: datetime | None, out: Path
+    converter: Converter, source: FileSource, extract: Extract, tables: dict[str, datetime | None], out: Path
 ) -> tuple[Calendar, dict[str, TableQuality]]:
-    """Read, clean and write admissions and then `tables`. Return the kind of calendar and each table's counts."""
+    """Read, clean and write admissions and then `tables`. Return the kind of calendar and each table's counts.
+
+    A table that is given with a time keeps only the patients who have been in hospital since then.
+    """
     db = converter.db
     if (admissions := extract.tables["admissions"]()) is None:
         raise InputError(f"{source.path} has no admissions table. Add admissions.csv.")
@@ -141,7 +146,7 @@ def _clean_all(
             try:
                 if rows := extract.tables[table]():
                     with _in_schema_of(db, table):
-                        converter.convert(table, rows, since if table in OWN_PATIENT_ONLY else None)
+                        converter.convert(table, rows, tables[table])
                     results[table] = background.submit(clean_and_write, table)
             except WardriskError:
                 for earlier in results.values():  # the first table with a fault is reported, whichever was found first

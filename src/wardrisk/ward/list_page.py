@@ -80,16 +80,13 @@ def list_page(ward_list: WardList, stored: StoredModel, timezone: str | None = N
 
 
 def _sheet(unit: str, anchor: str, rows: pd.DataFrame, ward_list: WardList, known: str) -> UnitSheet:
-    scored, high_risk, new = rows[rows.status == SCORED], int(rows.high_risk.sum()), int(rows.new.sum())
-    shared = (
-        [text for text in scored.warnings.iloc[0] if all(text in own for own in scored.warnings)]
-        if len(scored) > 1
-        else []
-    )
+    high_risk, new = int(rows.high_risk.sum()), int(rows.new.sum())
+    warnings = rows.warnings[rows.status == SCORED].tolist()  # a list for each scored patient
+    shared = [text for text in warnings[0] if all(text in own for own in warnings)] if len(warnings) > 1 else []
     tags = {NEW: rows.new, known: rows.has_outcome, MOVED_IN: rows.moved_in, PENDING: rows.test_pending}
-    facts = [(label, _beds(rows[has])) for label, has in tags.items() if label != PENDING or has.any()]
-    for status, group in rows[(rows.status != SCORED) & ~rows.has_outcome].groupby("status"):
-        facts.append((f"Not scored ({status[:1].lower()}{status[1:]})", _beds(group)))
+    facts = [(label, _beds(rows.bed[has])) for label, has in tags.items() if label != PENDING or has.any()]
+    for status, beds in rows.bed[(rows.status != SCORED) & ~rows.has_outcome].groupby(rows.status):
+        facts.append((f"Not scored ({status[:1].lower()}{status[1:]})", _beds(beds)))
 
     lines, records = [], list(rows.itertuples())
     tagged = {label: has.tolist() for label, has in tags.items()}
@@ -108,7 +105,7 @@ def _sheet(unit: str, anchor: str, rows: pd.DataFrame, ward_list: WardList, know
                 warning=_sentences([text for text in row.warnings if text not in shared]),
             )
         )
-    in_brief = f"{high_risk} high risk" + f", {new} new" * bool(new) if len(scored) else "nobody scored"
+    in_brief = f"{high_risk} high risk" + f", {new} new" * bool(new) if warnings else "nobody scored"
     return UnitSheet(unit, anchor, high_risk, in_brief, _summary(rows, "here"), _sentences(shared), facts, lines)
 
 
@@ -124,12 +121,12 @@ def _summary(rows: pd.DataFrame, where: str) -> str:
     return f"{patients}: {high_risk:,} high risk, {scored - high_risk:,} lower risk, {len(rows) - scored:,} not scored."
 
 
-def _beds(rows: pd.DataFrame) -> str:
-    if rows.empty:
+def _beds(beds: pd.Series) -> str:
+    if beds.empty:
         return "none"
-    if len(rows) > MAX_BEDS_NAMED or not rows.bed.all():
-        return "1 patient" if len(rows) == 1 else f"{len(rows):,} patients"
-    return ("bed " if len(rows) == 1 else "beds ") + ", ".join(sorted(rows.bed, key=natural_order))
+    if len(beds) > MAX_BEDS_NAMED or not beds.all():
+        return "1 patient" if len(beds) == 1 else f"{len(beds):,} patients"
+    return ("bed " if len(beds) == 1 else "beds ") + ", ".join(sorted(beds, key=natural_order))
 
 
 def _caveats(ward_list: WardList, stored: StoredModel) -> list[str]:

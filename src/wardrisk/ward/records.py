@@ -1,7 +1,7 @@
 """A stored model's view of a set of cleaned tables: its own definition, vocabulary and features."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -15,6 +15,7 @@ from wardrisk.features.extract import Extraction
 from wardrisk.features.matrix import KEY
 from wardrisk.settings.simulator import Simulator
 from wardrisk.settings.source import Source
+from wardrisk.sources.inputs import OWN_PATIENT_ONLY
 from wardrisk.sources.load import write_tables
 from wardrisk.sources.schema import COLUMNS, Provenance, open_tables
 from wardrisk.sources.wordings import Wordings
@@ -26,7 +27,12 @@ SPANS = {"admissions": ("admit_time", "discharge_time"), "locations": ("start_ti
 
 @contextmanager
 def extract_for(
-    stored: StoredModel, source: Source, since: datetime, spill: Path, wordings: Wordings | None = None
+    stored: StoredModel,
+    source: Source,
+    since: datetime,
+    spill: Path,
+    wordings: Wordings | None = None,
+    shortened: Collection[str] = OWN_PATIENT_ONLY,
 ) -> Iterator[tuple[Connection, Provenance]]:
     """Clean what a model needs of an extract, for the patients in hospital since a time. Nothing of it is kept."""
     shutil.rmtree(spill, ignore_errors=True)
@@ -38,7 +44,14 @@ def extract_for(
             given = simulate(source).tables
         wanted = {*stored.tables, "locations", "diagnoses"}  # beds are on every list, and codes can exclude a stay
         write_tables(
-            source, spill / "tables", tables=wanted, patients_since=since, given=given, wordings=wordings, live=True
+            source,
+            spill / "tables",
+            tables=wanted,
+            patients_since=since,
+            shortened=shortened,
+            given=given,
+            wordings=wordings,
+            live=True,
         )
         with connect(spill) as db:
             provenance = open_tables(db, spill / "tables")

@@ -58,7 +58,7 @@ class Safeguards:
         self, db: Connection, provenance: Provenance, stored: StoredModel, census: pd.DataFrame, at: datetime
     ) -> None:
         self.db, self.provenance, self.stored, self.census, self.at = db, provenance, stored, census, at
-        self.study, self.since = stored.facts.study, at - CHECKED
+        self.study, self.since, self.extract_start = stored.facts.study, at - CHECKED, extract_span(db)[0]
         self.tables = [table for table in provenance.tables if table in {*stored.tables, "locations"}]
         self.look_back = max((group.look_back for group in stored.groups), default=timedelta(0))
         # These tables decide who is listed, where, and with what status, so they matter right up to `at`.
@@ -115,7 +115,7 @@ class Safeguards:
         faults = recent_gaps(self.db, self.study, self.tables, self.since, self.at)
         # Long stays and earlier stays reach back before the period in which every patient's rows were read.
         oldest = min(self.census.admit_time.min(), self.at - self.look_back) if len(self.census) else self.since
-        oldest = max(oldest, extract_span(self.db)[0], self.at - timedelta(days=730))
+        oldest = max(oldest, self.extract_start, self.at - timedelta(days=730))
         if oldest < self.since:
             self._add_checked_stays(self.db, oldest)
             tables = [table for table in self.tables if table_feed(table).by_unit or table == "diagnoses"]
@@ -130,7 +130,7 @@ class Safeguards:
             yield Fault("locations", "No bed record says that its unit is an ICU", refuses=True)
 
         trained_on = datetime.fromisoformat(facts.training.ended) - datetime.fromisoformat(facts.features.extract_start)
-        needed, held = min(trained_on, self.look_back), self.at - (extract_span(self.db)[0] or self.at)
+        needed, held = min(trained_on, self.look_back), self.at - (self.extract_start or self.at)
         if held < needed / 2 and len(census) >= 2 * LEAST_STAYS:
             words = f"The extract reaches back {held.days} days, and the model reads {needed.days} days of history"
             yield Fault("admissions", words, refuses=True)

@@ -1,5 +1,6 @@
 """Make the ward list: every patient in hospital at one time, from the records as they then stood."""
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
 import pandas as pd
@@ -8,10 +9,11 @@ from wardrisk.cohort.census import SCORED, patients_in_hospital
 from wardrisk.cohort.index_times import latest_round
 from wardrisk.cohort.lookups import add_lookups
 from wardrisk.cohort.outcomes import outcome_of
-from wardrisk.database import Connection
+from wardrisk.database import Connection, another_connection
 from wardrisk.errors import Refused
 from wardrisk.sources.schema import Provenance
 from wardrisk.sources.span import extract_span
+from wardrisk.training.rows import Rows
 from wardrisk.ward.checks.variables import lost_groups, new_names
 from wardrisk.ward.extract_end import DAY, last_charted
 from wardrisk.ward.history import History
@@ -42,15 +44,16 @@ def score_patients(
     add_lookups(db, study.outcome, stored.vocabulary)
     _require_recent_admissions(db, provenance, at)
     census = patients_in_hospital(db, study, at)
-    findings = Safeguards(db, provenance, stored, census, at).check()
-    _refuse(db, findings.refusals, at)
-
-    rows = rows_for(db, provenance, stored, census[census.status == SCORED])
+    with another_connection(db) as for_checks, ThreadPoolExecutor(1) as background:
+        checking = background.submit(Safeguards(for_checks, provenance, stored, census, at).check)
+        try:
+            rows = rows_for(db, provenance, stored, census[census.status == SCORED])
+            risks = _risks_and_reasons(db, stored, rows)
+        finally:  # a fault in the records is the cause of whatever else went wrong, so it is the one to report
+            findings = checking.result()
+            _refuse(db, findings.refusals, at)
     _refuse(db, lost_groups(stored, rows), at)
-    risks = rows.cohort[["admission_id"]].assign(
-        risk=stored.model.risk(rows.features),
-        reasons=pd.array(["; ".join(phrases) for phrases in reasons(db, stored, rows)], dtype="str"),
-    )
+
     patients = census.merge(risks, how="left")
     patients["warnings"] = [findings.warnings.get(admission, []) for admission in patients.admission_id]
     if len(set_aside := db.execute(SET_ASIDE, {"at": at}).df()):
@@ -74,6 +77,13 @@ def score_patients(
     ]
     return WardList(
         at, this_round, history.version, provenance.synthetic, patients, previous, _breach(history, at), notices
+    )
+
+
+def _risks_and_reasons(db: Connection, stored: StoredModel, rows: Rows) -> pd.DataFrame:
+    return rows.cohort[["admission_id"]].assign(
+        risk=stored.model.risk(rows.features),
+        reasons=pd.array(["; ".join(phrases) for phrases in reasons(db, stored, rows)], dtype="str"),
     )
 
 

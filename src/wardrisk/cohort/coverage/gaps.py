@@ -55,9 +55,11 @@ def find_gaps(db: Connection, feeds: Iterable[Feed], since: datetime, until: dat
     if not clock.size:
         return no_gaps()
     occupancy, feeds, rows = Occupancy(db, clock), list(feeds), []
+    schemas = db.sql("SELECT current_setting('search_path')").fetchall()[0][0]
 
     def gaps_of(feed: Feed) -> list[tuple[str | None, Silence]]:
         with another_connection(db) as cursor:
+            cursor.execute(f"SET search_path = {literal(schemas)}")  # so that it sees the same tables as `db`
             return list(_feed_gaps(cursor, FeedRecords.read(cursor, as_exported(cursor, feed), occupancy)))
 
     with ThreadPoolExecutor(2) as pool:  # one feed is read while another is judged

@@ -51,6 +51,7 @@ class Sheet:
     header: tuple[str, ...] = ()
     quoted: bool = True
     rewritten: bool = False
+    is_plain: bool = False  # it is read where it lies and holds no quotes, so each line is a row
     identifiers: Collection[str] = ()  # if given, a malformed row keeps only these columns instead of being an error
 
     @property
@@ -173,11 +174,9 @@ class Sheet:
             f"if(contains({name}, chr(10)), len(string_split({name}, {literal(delimiter)})) >= {len(names)}, false)"
             for name in names
         )
-        check = (
-            f"WHERE if({swallowed}, error('A value holds rows'), true)"
-            if quote and not self.rewritten and _may_hold_quotes(path)
-            else ""
-        )
+        self.is_plain = not self.rewritten and not _may_hold_quotes(path)
+        may_swallow = quote and not self.rewritten and not self.is_plain
+        check = f"WHERE if({swallowed}, error('A value holds rows'), true)" if may_swallow else ""
         line_end = r", new_line = '\n'" if self.rewritten else ""
         self.db.execute(f"""
             CREATE OR REPLACE VIEW {self.view} AS FROM read_csv({exact_path(path)}, columns = {{{columns}}},

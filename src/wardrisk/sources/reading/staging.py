@@ -9,6 +9,7 @@ from wardrisk.database import Connection, literal
 from wardrisk.errors import BrokenExtract, InputError
 from wardrisk.sources.inputs import KINDS, NUMBERS, Input
 from wardrisk.sources.reading import times, words
+from wardrisk.sources.reading.skipping import skip_lines
 
 MAX_ROWS = 500_000_000
 SEPARATOR = "chr(31)"  # ASCII's unit separator
@@ -38,6 +39,9 @@ def stage(
     """
     if "admission_id" not in db.sql(given.sql).columns:
         given = replace(given, sql=f"SELECT *, NULL::VARCHAR AS admission_id FROM ({given.sql})")
+    if since and (header := given.headers.get("admission_id")):
+        for sheet in given.sheets:
+            skip_lines(sheet, header, f"SELECT admission_id FROM stay_numbers WHERE NOT {_recent(since)}")
     relation = db.sql(given.sql)
     types = dict(zip(relation.columns, map(str, relation.types), strict=True))
     kinds = {column: kind for column, kind in KINDS[table].items() if column in types}

@@ -59,8 +59,9 @@ def earlier_gaps(db: Connection, study: Study, tables: list[str], since: datetim
     Other patients' rows from that long ago were never read, so their beds must not count as empty of records.
     """
     db.execute("""
-        ALTER VIEW admissions RENAME TO every_admission;
-        CREATE TABLE admissions AS FROM every_admission SEMI JOIN checked_stays USING (admission_id)
+        CREATE SCHEMA earlier;
+        CREATE TABLE earlier.admissions AS FROM admissions SEMI JOIN checked_stays USING (admission_id);
+        SET search_path = 'earlier,main'
     """)
     feeds = [replace(feed, by_unit=False) for feed in feeds_of(study, tables) if feed.name in tables]
     gaps = find_gaps(db, feeds, since, until).assign(still_open=False)
@@ -68,7 +69,7 @@ def earlier_gaps(db: Connection, study: Study, tables: list[str], since: datetim
         Fault(gap["feed"], words, _stays_in(db, gap))
         for gap, words in zip(gaps.to_dict("records"), gaps_in_words(gaps, study), strict=True)
     ]
-    db.execute("DROP TABLE admissions; ALTER VIEW every_admission RENAME TO admissions")
+    db.execute("RESET search_path; DROP SCHEMA earlier CASCADE")
     return faults
 
 
