@@ -12,6 +12,7 @@ import duckdb
 from benchmarks.timing import best_time, show, wardrisk
 from wardrisk.database import literal
 
+REPEATS = 2
 DATE_FORMS = {"US": "%m/%d/%Y %I:%M:%S %p", "European": "%d.%m.%Y %H:%M:%S"}
 
 
@@ -37,7 +38,11 @@ def rewrite_dates(folder, form, out):
 
 
 def prepare(extract):
-    """Return the seconds and the peak gigabytes of a first `prepare` in a new workspace."""
+    """Return the seconds and the peak gigabytes of the quickest first `prepare`, each in a new workspace."""
+    return min(prepare_once(extract) for _ in range(REPEATS))
+
+
+def prepare_once(extract):
     with TemporaryDirectory() as workspace:
         wardrisk("init", workspace)
         return wardrisk("prepare", "study=cdiff", "source=tables", f"source.path={extract}", cwd=workspace)
@@ -46,7 +51,7 @@ def prepare(extract):
 def measure(admissions, folder):
     extract = folder / "ISO"
     wardrisk("simulate", f"out={extract}", f"source.admissions={admissions}")
-    peer, rows = best_time(lambda: just_read(extract), repeats=2, budget=600)
+    peer, rows = best_time(lambda: just_read(extract), repeats=REPEATS, budget=600)
     seconds, gigabytes = prepare(extract)
     found = {"admissions": f"{admissions:,}", "rows": f"{rows:,}", "DuckDB": peer, "prepare": seconds, "GB": gigabytes}
     found["ratio"] = seconds / peer

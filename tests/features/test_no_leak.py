@@ -8,6 +8,7 @@ import pytest
 from tests.hospital import opened, study_named
 from wardrisk.cohort.eligibility import add_index_rows, add_stays
 from wardrisk.database import literal
+from wardrisk.features import extract
 from wardrisk.features.extract import Extraction
 from wardrisk.features.groups import all_groups, group_of
 from wardrisk.settings.simulator import Simulator
@@ -79,3 +80,17 @@ def test_adding_changing_or_deleting_the_future_changes_no_feature(seed, tmp_pat
     assert before == after
     assert {group_of(name, PROSPECTIVE) for name in set().union(*before)} == set(PROSPECTIVE)
     assert any(row["colonization_pressure:hospital"] for row in before)
+
+
+def test_a_batch_that_reads_a_range_of_stays_gets_the_features_that_the_whole_tables_give(tmp_path, monkeypatch):
+    simulated = simulate(Simulator(admissions=1500, days=60, outbreak_from="2024-01-01")).tables
+    tables, at = {name: rows.to_pandas() for name, rows in simulated.items()}, pd.Timestamp("2024-02-22")
+    monkeypatch.setattr(extract, "FIRST_BATCH_ROWS", 3)
+    monkeypatch.setattr(extract, "VALUES_A_BATCH", 15_000)
+
+    in_batches = features_at(tables, at, tmp_path / "batches")
+    monkeypatch.undo()
+    monkeypatch.setattr(extract, "_narrow_tables", lambda *_: None)
+
+    assert in_batches == features_at(tables, at, tmp_path / "whole")
+    assert any(name.startswith("previous_medication:") for row in in_batches for name in row)

@@ -135,3 +135,30 @@ def test_a_curve_bends_is_level_past_its_ends_and_tells_unmeasured_from_normal()
 
     assert [low, normal, high, unmeasured] == pytest.approx([-1, -3, -1, -1], abs=0.6)
     assert impossible == extreme
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_compiled_steps_agree_with_numpy_and_pandas(seed):
+    rng = np.random.default_rng(seed)
+    names = ["lab_value:a:latest", "lab_value:b:latest", "lab_value:constant:latest", "sex:male"]
+    table = np.column_stack([rng.normal(size=300), rng.integers(-1, 3, 300), np.full(300, 7), np.ones(300)])
+    table[rng.random(table.shape) < 0.3] = np.nan
+    features, y = FeatureMatrix.from_rows(dict(zip(names, row, strict=True)) for row in table), rng.random(300) < 0.3
+    patients = rng.integers(150, size=300)
+
+    assert (
+        features.patients_with_each(patients).tolist()
+        == pd.DataFrame(table).notna().groupby(patients).any().sum().tolist()
+    )
+
+    discretizer = Discretizer().fit(features[:60])  # so that the other rows have values beyond the outer knots
+    states, encoder = discretizer.transform(features), CurveEncoder().fit(discretizer.transform(features[:60]), y[:60])
+    design = encoder.transform(states).toarray().reshape(300, 4, 3)
+    for column, (variable, values) in enumerate(zip(states.variables, table.T, strict=True)):
+        has = ~np.isnan(values)
+        bins = 1 + np.searchsorted(variable.edges or (), values, "right")
+        assert states.levels.toarray()[:, column].tolist() == (has * bins).tolist()
+        knots, ranks = encoder.knots_.get(column, (np.ones(1), np.zeros(1)))
+        lines = [np.interp(values, knots, heights) for heights in (ranks * 0 + 1, ranks.clip(max=0), ranks.clip(min=0))]
+        expected = np.where(has, lines, 0).T * encoder.scales_[column]
+        assert design[:, column] == pytest.approx(expected, abs=1e-12)

@@ -1,7 +1,9 @@
 """Run a study's feature groups over the rows to predict. Training, validation and scoring all come through here."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,12 +14,11 @@ from wardrisk.features.group import LAST_VISIT_WITHIN, FeatureGroup, Query, earl
 from wardrisk.features.matrix import FeatureMatrix
 from wardrisk.features.overview import GroupSummary, UnusedMeasurement
 from wardrisk.settings.study import Study
-from wardrisk.sources.schema import COLUMNS, Provenance
+from wardrisk.sources.schema import Provenance
 
 GROUPS_AT_ONCE = 3  # while Python arranges the values of one group, DuckDB runs the queries of the others
 FIRST_BATCH_ROWS = 40_000
 VALUES_A_BATCH = 25_000_000  # later batches take as many rows as give about this many values, which bounds memory
-OF_ONE_STAY = COLUMNS.keys() - {"admissions", "microbiology"}  # the tables that hold nothing but a stay's own records
 
 ALL_ROWS = f"""
     CREATE OR REPLACE TABLE all_rows AS
@@ -31,10 +32,6 @@ ALL_ROWS = f"""
 ONE_BATCH = """
     CREATE OR REPLACE TABLE index_rows AS
     SELECT * REPLACE ((row - $start)::INTEGER AS row) FROM all_rows WHERE row >= $start AND row < $stop
-"""
-STAYS_READ = """
-    SELECT min(admission_id), max(admission_id)
-    FROM (SELECT admission_id FROM index_rows {earlier_stays})
 """
 EVERY_ROW_AGAIN = "CREATE OR REPLACE TABLE index_rows AS SELECT * EXCLUDE (previous_id, training) FROM all_rows"
 
@@ -100,17 +97,21 @@ class Extraction:
 
     def _batch(self, start: int, stop: int) -> FeatureMatrix:
         self.db.execute(ONE_BATCH, {"start": start, "stop": stop})
+        look_backs = {group.look_back for group in self.groups if _own_patient_tables(group)}
+        features_of = partial(
+            self._features_of, {look_back: _stays_needed(self.db, look_back) for look_back in look_backs}
+        )
         with ThreadPoolExecutor(GROUPS_AT_ONCE) as pool:
-            parts = [part for found in pool.map(self._features_of, self.groups) for part in found]
+            parts = [part for found in pool.map(features_of, self.groups) for part in found]
         return FeatureMatrix.side_by_side(parts, stop - start)
 
-    def _features_of(self, group: FeatureGroup) -> list[FeatureMatrix]:
+    def _features_of(self, stays_needed: dict[timedelta, tuple[str, str]], group: FeatureGroup) -> list[FeatureMatrix]:
         queries = [query for query in group.queries if not self._why_not(group, query)]
         if not queries:
             return []
         with another_connection(self.db) as cursor:
-            if not group.compares_patients:
-                _narrow_tables_to_batch(cursor, group)
+            if tables := _own_patient_tables(group):
+                _narrow_tables(cursor, tables, *stays_needed[group.look_back])
             features = group.compute(cursor, self, queries)
         self._names[group.id].update(features.names)
         return features.by_prefix()
@@ -123,14 +124,25 @@ class Extraction:
         return None
 
 
-def _narrow_tables_to_batch(db: Connection, group: FeatureGroup) -> None:
-    """On this connection only, limit a group's tables to the range of admission numbers that the batch can need.
+def _stays_needed(db: Connection, look_back: timedelta) -> tuple[str, str]:
+    """Return the lowest and highest admission numbers of the stays in `index_rows` and of those within `look_back`."""
+    stays = "SELECT admission_id FROM index_rows"
+    if look_back:
+        stays += f" UNION ALL SELECT admission_id FROM ({earlier_stays(look_back)})"
+    return db.sql(f"SELECT min(admission_id), max(admission_id) FROM ({stays})").fetchall()[0]
+
+
+def _narrow_tables(db: Connection, tables: Iterable[str], first: str, last: str) -> None:
+    """On this connection only, limit some tables to a range of admission numbers.
 
     For a join, DuckDB reads a whole file. Given a range, it skips the rest, so a batch reads little but its own rows.
     """
-    earlier = f"UNION ALL SELECT admission_id FROM ({earlier_stays(group.look_back)})" if group.look_back else ""
-    first, last = db.sql(STAYS_READ.format(earlier_stays=earlier)).fetchall()[0]
-    for table in OF_ONE_STAY.intersection(group.tables):
+    for table in tables:
         db.execute(f"""
             CREATE TEMPORARY VIEW {table} AS
             FROM memory.main.{table} WHERE admission_id BETWEEN {literal(first)} AND {literal(last)}""")
+
+
+def _own_patient_tables(group: FeatureGroup) -> set[str]:
+    """Return the tables of which a group reads only each row's own stay, and the earlier ones within its look-back."""
+    return set() if group.compares_patients else set(group.tables) - {"admissions", "microbiology"}

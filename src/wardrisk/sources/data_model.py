@@ -9,10 +9,11 @@ from wardrisk.database import literal
 from wardrisk.errors import InputError
 from wardrisk.settings.source import FileSource
 from wardrisk.sources.inputs import Input
+from wardrisk.sources.reading.first_pass import identifier
 from wardrisk.sources.reading.opening import Opener
 from wardrisk.sources.reading.parts import all_rows
 from wardrisk.sources.reading.sheets import Sheet
-from wardrisk.sources.reading.staging import identifier, run_on_files
+from wardrisk.sources.reading.staging import run_on_files
 
 IDENTIFIERS = ("hadm_id", "subject_id", "person_id", "visit_occurrence_id")
 

@@ -1,7 +1,7 @@
 """Reads a source and writes its folder of cleaned tables."""
 
 from collections.abc import Collection, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from datetime import datetime
@@ -29,13 +29,7 @@ from wardrisk.terminal import progress
 if TYPE_CHECKING:
     import pyarrow as pa
 
-LARGE = ("labs", "vitals", "medications")
-# Writing a large table keeps one core busy, and reading a small one needs only the other. So they take turns.
-IN_TURN = (
-    *("labs", "diagnoses", "locations"),
-    *("vitals", "microbiology", "events", "wounds"),
-    *("medications", "braden", "procedures"),
-)
+LARGE = ("labs", "vitals", "medications")  # these are read first, so that no core is left to write one alone at the end
 OFTEN_UNUSABLE = ("wounds", "events")  # a sound extract may have no row here that belongs to a stay
 
 
@@ -90,7 +84,7 @@ def write_tables(
         times = TimeReader(db, options.date_order, options.timezone, live)
         converter = Converter(db, times, options.decimal, wordings, live)
         wanted = [table for table in KINDS if table in extract.tables and (tables is None or table in tables)]
-        since = {table: patients_since if table in shortened else None for table in wanted}
+        since = {table: patients_since if table in shortened else None for table in wanted if table != "admissions"}
         calendar, quality = _clean_all(converter, options, extract, since, out)
         if converter.questions and not live:
             raise UnreadWordings(converter.questions)
@@ -140,9 +134,7 @@ def _clean_all(
 
     with ThreadPoolExecutor(2) as background:  # tables are cleaned and written while the next ones are read
         results = {"admissions": background.submit(write_admissions)}
-        for table in progress([table for table in IN_TURN if table in tables], "Cleaning tables"):
-            if table in LARGE:  # two of these would not fit in memory together
-                wait(results[other] for other in LARGE if other in results)
+        for table in progress(sorted(tables, key=lambda table: table not in LARGE), "Cleaning tables"):
             try:
                 if rows := extract.tables[table]():
                     with _in_schema_of(db, table):

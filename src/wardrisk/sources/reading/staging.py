@@ -8,21 +8,13 @@ import duckdb
 from wardrisk.database import Connection, literal
 from wardrisk.errors import BrokenExtract, InputError
 from wardrisk.sources.inputs import KINDS, NUMBERS, Input
-from wardrisk.sources.reading import times, words
+from wardrisk.sources.reading import times
+from wardrisk.sources.reading.first_pass import SEPARATOR, FirstPass
 from wardrisk.sources.reading.skipping import skip_lines
 
 MAX_ROWS = 500_000_000
-SEPARATOR = "chr(31)"  # ASCII's unit separator
-_MISSING = ", ".join(map(literal, words.MISSING))
-
-
-def identifier(text: str) -> str:
-    """SQL for an identifier without padding, or the .0 that it gains in a column of floats."""
-    bare = rf"regexp_replace({text}, '^[\s\pZ\x00]+|[\s\pZ\x00]+$', '', 'g')"
-    bare = rf"regexp_replace({bare}, '^(-?\d+)\.0$', '\1')"
-    digits = f"{text} >= '0' AND {text} < ':' AND try_cast({text} AS BIGINT)::VARCHAR = {text}"
-    return f"""CASE WHEN {text} ISNULL OR {digits} THEN {text}
-        WHEN lower(trim({text})) NOT IN ({_MISSING}) THEN nullif({bare}, '') END"""
+SMALL_BYTES = 20_000_000  # a table with less than this in its files is not worth sampling
+SAMPLED_ROWS = 50_000
 
 
 def stage(
@@ -31,54 +23,51 @@ def stage(
     """Make the view `staged` and the table `spellings`.
 
     `staged` has each time and number that reads at once. A time X that does not has its text in X_text.
-    A row's other texts are stored together as `spelling`, because most rows repeat those of many others, and one text
-    is much quicker to store and look up than several. `spellings` has each one once, split into the columns X_text.
+    Most rows repeat the other texts of many rows, so those are stored as one number, `spelling`, which is their hash.
+    `spellings` has each one once, with its texts in the columns X_text.
 
     A record gets the number `stay` from the table `stay_numbers`, and keeps its identifiers only if it has none.
     With `since`, only the patients who have been in hospital since then are kept.
     """
     if "admission_id" not in db.sql(given.sql).columns:
         given = replace(given, sql=f"SELECT *, NULL::VARCHAR AS admission_id FROM ({given.sql})")
-    if since and (header := given.headers.get("admission_id")):
-        for sheet in given.sheets:
-            skip_lines(sheet, header, f"SELECT admission_id FROM stay_numbers WHERE NOT {_recent(since)}")
     relation = db.sql(given.sql)
     types = dict(zip(relation.columns, map(str, relation.types), strict=True))
     kinds = {column: kind for column, kind in KINDS[table].items() if column in types}
-    at_once, stored = ["*"], {"stay": "stay"}
-    texts = {"left_out": "left_out::VARCHAR"} if "left_out" in types else {}
+    first = FirstPass(texts={"left_out": "left_out::VARCHAR"} if "left_out" in types else {})
     for column, kind in kinds.items():
-        text = f"{column}::VARCHAR"
-        if kind == "id":
-            stored[column] = (
-                identifier(text) if column == "specimen_id" else f"if(stay ISNULL, {identifier(text)}, NULL)"
-            )
-        elif kind == "time":
-            at_once.append(f"{_time_at_once(column, types[column], form)} AS {column}_read")
-            is_read = f"{column}_read BETWEEN '1000-01-01' AND '9999-12-31'"  # strptime takes the year 24 as it stands
-            stored[column] = f"if({is_read}, {column}_read, NULL)"
-            stored[f"{column}_text"] = f"if({is_read}, NULL, {text})"
-        elif kind in NUMBERS:
-            at_once.append(f"{_number_at_once(column, types[column], plain_numbers)} AS {column}_read")
-            stored[column] = f"if(isfinite({column}_read), {column}_read + 0, NULL)"  # adding 0 turns -0 into 0
-            texts[f"{column}_text"] = f"if({column}_read ISNULL, {text}, NULL)"
-        else:
-            texts[f"{column}_text"] = text
+        first.add(column, kind, types[column], form, plain_numbers)
     if table == "admissions":
-        stored["period"] = "period::INTEGER" if "period" in types else "NULL::INTEGER"
+        first.values["period"] = "period::INTEGER" if "period" in types else "NULL::INTEGER"
     if "part" in types:
-        stored["part"] = "part"
-    stored["spelling"] = f"concat({f', {SEPARATOR}, '.join(texts.values()) or literal('')})"
+        first.values["part"] = "part"
 
+    _find_common_spellings(db, first, given)
+    if since and (header := given.headers.get("admission_id")):
+        for sheet in given.sheets:
+            skip_lines(sheet, header, f"SELECT admission_id FROM stay_numbers WHERE NOT {_recent(since)}")
+    # Even an empty column of text is slow to store, so one list holds the texts that an ordinary row can do without.
     query = f"""CREATE OR REPLACE TABLE stored AS
-        SELECT {", ".join(f"{value} AS {name}" for name, value in stored.items())}
-        FROM (SELECT {", ".join(at_once)} FROM ({_with_stay_number(table, given, list(kinds), since)}))"""
+        SELECT stay, spelling, {"".join(f"{value} AS {name}, " for name, value in first.values.items())}
+            if({" AND ".join(first.ordinary)} AND common NOTNULL, NULL,
+                [{", ".join(first.leftovers.values())}, if(common ISNULL, {first.spelt_out}, NULL)]) AS leftovers
+        FROM ({first.attempted(_with_stay_number(table, given, list(kinds), since))})
+        LEFT JOIN (SELECT common FROM common_spellings) ON spelling = common"""
     if run_on_files(db, query, given) > MAX_ROWS:
         raise InputError(f"The table {table} has over {MAX_ROWS:,} rows, which is the limit. Export fewer years.")
-    _add_absent_columns(db, table, list(stored))
+    _make_staged(db, table, first)
     if table != "admissions":
         _match_tidied(db, since)
-    _split_spellings(db, table, list(texts))
+    _split_spellings(db, table, list(first.texts))
+
+
+def _find_common_spellings(db: Connection, first: FirstPass, given: Input) -> None:
+    """Spell out the spellings of a large table's first rows, so that the rows which repeat them need not."""
+    is_small = given.sheets and sum(sheet.path.stat().st_size for sheet in given.sheets) < SMALL_BYTES
+    query = f"""CREATE OR REPLACE TABLE common_spellings AS
+        SELECT spelling AS common, any_value({first.spelt_out}) AS spelt_out
+        FROM ({first.attempted(given.sql)} LIMIT {0 if is_small else SAMPLED_ROWS}) GROUP BY spelling"""
+    run_on_files(db, query, given)
 
 
 def _with_stay_number(table: str, given: Input, columns: list[str], since: datetime | None) -> str:
@@ -92,14 +81,15 @@ def _with_stay_number(table: str, given: Input, columns: list[str], since: datet
         WHERE if(stay ISNULL, {filled}, {_recent(since)})"""
 
 
-def _add_absent_columns(db: Connection, table: str, stored: list[str]) -> None:
-    """Make the view `staged`: the table `stored`, with the columns that the source lacks as nulls."""
+def _make_staged(db: Connection, table: str, first: FirstPass) -> None:
+    """Make the view `staged`: the table `stored`, with its leftovers as columns, and nulls for those that it lacks."""
     types = {"id": "VARCHAR", "time": "TIMESTAMP"} | dict.fromkeys(NUMBERS, "DOUBLE")
-    wanted = {column: types[kind] for column, kind in KINDS[table].items() if kind in types}
-    wanted |= {f"{column}_text": "VARCHAR" for column, kind in KINDS[table].items() if kind == "time"}
-    absent = "".join(f", NULL::{kind} AS {column}" for column, kind in wanted.items() if column not in stored)
-    absent += "" if "part" in stored else ", 0 AS part"
-    db.execute(f"CREATE OR REPLACE VIEW staged AS SELECT *{absent} FROM stored")
+    columns = {column: f"NULL::{types[kind]}" for column, kind in KINDS[table].items() if kind in types}
+    columns |= {f"{column}_text": "NULL::VARCHAR" for column, kind in KINDS[table].items() if kind == "time"}
+    columns |= {"part": "0"} | {name: name for name in first.values}
+    columns |= {name: f"leftovers[{place}]" for place, name in enumerate([*first.leftovers, "spelt_out"], 1)}
+    listed = ", ".join(f"{value} AS {name}" for name, value in columns.items())
+    db.execute(f"CREATE OR REPLACE VIEW staged AS SELECT stored.rowid AS number, stay, spelling, {listed} FROM stored")
 
 
 def _split_spellings(db: Connection, table: str, columns: list[str]) -> None:
@@ -112,9 +102,10 @@ def _split_spellings(db: Connection, table: str, columns: list[str]) -> None:
         CREATE OR REPLACE TABLE spellings AS
         SELECT spelling, rows, garbled, {", ".join(f"{value} AS {name}" for name, value in values.items())}
         FROM (
-            SELECT spelling, count(*) AS rows, string_split(spelling, {SEPARATOR}) AS split,
+            SELECT spelling, rows, string_split(coalesce(own, spelt_out), {SEPARATOR}) AS split,
                 len(split) > {max(len(columns), 1)} AS garbled, if(garbled, [], split) AS parts
-            FROM staged GROUP BY spelling)""")
+            FROM (SELECT spelling, count(*) AS rows, any_value(spelt_out) AS own FROM staged GROUP BY spelling)
+            LEFT JOIN common_spellings ON spelling = common)""")
 
 
 def _recent(since: datetime | None) -> str:
@@ -125,29 +116,17 @@ def _match_tidied(db: Connection, since: datetime | None) -> None:
     """Match the identifiers that were spelt otherwise than in admissions. With `since`, drop other patients' rows."""
     if not db.sql("FROM stored WHERE stay ISNULL LIMIT 1").fetchall():
         return
-    db.execute("""UPDATE stored SET stay = stay_numbers.stay FROM stay_numbers
-        WHERE stored.stay ISNULL AND stored.admission_id = stay_numbers.admission_id""")
+    db.execute("""
+        UPDATE stored SET stay = matched.stay FROM (
+            SELECT number, stay_numbers.stay FROM staged JOIN stay_numbers USING (admission_id) WHERE staged.stay ISNULL
+        ) matched WHERE stored.rowid = matched.number""")
     if since:
         recent = f"FROM stays WHERE {_recent(since)}"
-        named = "admission_id IN (SELECT admission_id FROM set_aside_stays)"
-        if "patient_id" in db.table("stored").columns:
-            named += f" OR patient_id IN (SELECT patient_id {recent})"
-        db.execute(f"DELETE FROM stored WHERE if(stay ISNULL, {named}, stay IN (SELECT stay {recent})) IS NOT TRUE")
-
-
-def _time_at_once(column: str, stored_as: str, form: times.Form | None) -> str:
-    if stored_as == "TIMESTAMP_S":
-        return f"{column}::TIMESTAMP"
-    if stored_as in ("TIMESTAMP", "TIMESTAMP_MS", "TIMESTAMP_NS"):
-        return f"date_trunc('second', {column}::TIMESTAMP)"
-    return times.plain_time(f"{column}::VARCHAR", form)
-
-
-def _number_at_once(column: str, stored_as: str, plain_numbers: bool) -> str:
-    if stored_as == "VARCHAR" and not plain_numbers:
-        return "NULL::DOUBLE"
-    # Through text, a 32-bit 0.1 stays 0.1.
-    return f"try_cast({column}{'::VARCHAR' if stored_as == 'FLOAT' else ''} AS DOUBLE)"
+        named = (
+            f"admission_id IN (SELECT admission_id FROM set_aside_stays) OR patient_id IN (SELECT patient_id {recent})"
+        )
+        db.execute(f"""DELETE FROM stored WHERE rowid IN (
+            SELECT number FROM staged WHERE if(stay ISNULL, {named}, stay IN (SELECT stay {recent})) IS NOT TRUE)""")
 
 
 def run_on_files(db: Connection, query: str, given: Input) -> int:
