@@ -61,6 +61,14 @@ def test_the_summaries_of_one_lab_and_the_names_of_one_drug_each_make_one_reason
     ]
 
 
+@pytest.mark.parametrize("flag", ["high", "critical", "abnormal"])
+def test_a_recovery_is_not_given_as_a_reason_however_the_result_is_flagged(hospital, reasons_for, flag):
+    hospital.measure("A1", "Creatinine", 4.4, "2024-03-04 05:00", "mg/dL", flag=flag)
+    hospital.measure("A1", "Creatinine", 3.1, "2024-03-07 04:00", "mg/dL", flag=flag)
+
+    assert reasons_for({f"{CREATININE}:latest": 0.5}) == ["Creatinine 3.1 mg/dL today"]
+
+
 def test_a_normal_value_is_never_a_reason(hospital, reasons_for):
     hospital.braden("A1", "2024-03-07 06:00", 4, 4, 4, 2, 4, 3)
     hospital.measure("A1", "Creatinine", 1.0, "2024-03-07 04:00", "mg/dL")

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
 from wardrisk.settings.study import Study
@@ -51,7 +52,7 @@ class FeatureGroup:
     retrospective: ClassVar[bool] = False  # it reads what is not yet known at the index time
     compares_patients: ClassVar[bool] = False  # it needs all patients' dates on one calendar
 
-    @property
+    @cached_property
     def tables(self) -> tuple[str, ...]:
         """The tables that it reads, beside admissions."""
         return tuple(dict.fromkeys([*(table for query in self.queries for table in query.tables), *self.also_reads]))

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cached_property
+from statistics import median
 from typing import NamedTuple
 
 from wardrisk.database import Connection
@@ -155,6 +156,13 @@ class PatientRecord:
         edges, level = variable.edges, bisect_right(variable.edges, result.value)
         usual = len(edges) // 2 if variable.typical is None else bisect_right(edges, variable.typical)
         return level in (0, len(edges)) and level != usual
+
+    def with_direction(self, result: Result, series: str) -> Result:
+        """Flag an abnormal result as high or low. Where the site's flag does not say which, the model's bins do."""
+        variable = self.binned_variable(series)
+        if result.flag in ("high", "low") or not variable or not variable.edges or result.value is None:
+            return result
+        return result._replace(flag="high" if result.value >= median(variable.edges) else "low")
 
     def binned_variable(self, series: str) -> Variable | None:
         """Return a variable of the model whose bins show which values of a series are usual."""

@@ -100,8 +100,9 @@ class Measurements(FeatureGroup):
             return None
         shown = _result_to_show(results, summary)
         shown = results[-1] if patient.is_old_news(shown, results) else shown
-        if patient.is_abnormal(self.tables[0], test, shown, variable.name.rpartition(":")[0]):
-            return patient.result_in_words(test, shown, compared_with=results[0] if shown is results[-1] else None)
+        series, earlier = variable.name.rpartition(":")[0], results[0] if shown is results[-1] else None
+        if patient.is_abnormal(self.tables[0], test, shown, series):
+            return patient.result_in_words(test, patient.with_direction(shown, series), compared_with=earlier)
         if summary.startswith("count") and patient.is_in_top_bin(variable):
             return f"{with_capitals(test)} checked {len(results)} times{patient.as_of}" if len(results) > 2 else None
         return None
