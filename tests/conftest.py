@@ -19,9 +19,9 @@ STAGES = ("tables", "cohort", "features", "tune", "train")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _no_team_servers():
-    """Keep the tests out of any store that the developer's environment names."""
-    for name in ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI", "WARDRISK_OPTUNA_STORAGE"):
+def _own_environment():
+    """Keep the tests out of any store that the developer's environment names, and their `make` free of ours."""
+    for name in ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI", "WARDRISK_OPTUNA_STORAGE", "MAKEFLAGS", "ARGS"):
         os.environ.pop(name, None)
 
 
