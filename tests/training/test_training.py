@@ -25,7 +25,7 @@ from wardrisk.training.recipes import build_pipeline, fit_steps
 from wardrisk.training.risk_model import RiskModel
 from wardrisk.training.rows import patient_folds, read_rows, read_together, rows_to_learn_from, sample_non_cases
 from wardrisk.training.summary import Trial, best_parameters
-from wardrisk.training.workers import parallel_workers
+from wardrisk.training.workers import parallel_workers, tasks_at_once
 
 SMALL_DAILY = ("cdiff_daily", "source.admissions=8000", "study.models=[emr,emr_24h]")
 
@@ -198,3 +198,12 @@ def test_folds_run_side_by_side_and_give_the_same_risks(trained, monkeypatch):
 
     assert risks(jobs=2).tolist() == risks(jobs=1).tolist()
     assert main_thread() not in threads[:4]
+
+
+@pytest.mark.parametrize(
+    ("cores", "jobs", "values", "at_once"), [(2, 2, 10, 3), (4, 4, 10, 5), (1, 1, 10, 1), (4, 2, 10, 2), (2, 2, 1e8, 2)]
+)
+def test_only_small_folds_outnumber_the_cores_and_only_on_a_whole_machine(monkeypatch, cores, jobs, values, at_once):
+    monkeypatch.setattr("wardrisk.training.workers.cpu_count", lambda: cores)
+    with parallel_workers(Workers(jobs)):
+        assert tasks_at_once(5, values) == at_once

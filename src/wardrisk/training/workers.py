@@ -19,6 +19,7 @@ from wardrisk.settings.settings import Workers
 
 T = TypeVar("T")
 ATTEMPTS = 3
+SMALL_TASK_VALUES = 20_000_000  # a fold of this size needs under 1 GB
 
 
 @contextmanager
@@ -37,14 +38,16 @@ def parallel_workers(workers: Workers, *data: object) -> Iterator[None]:
             yield
 
 
-def tasks_at_once(n_tasks: int) -> int:
-    """Return how many of some equal tasks to run together.
+def tasks_at_once(n_tasks: int, values_each: int) -> int:
+    """Return how many of some equal tasks to run together, given how many values each holds in memory.
 
-    If the whole machine may be used, no task is left to run alone at the end. So two cores take five tasks as three
-    and then two.
+    If the tasks are small and the whole machine may be used, none is left to run alone at the end. So two cores take
+    five tasks as three and then two.
     """
     jobs = effective_n_jobs(None)
-    return ceil(n_tasks / max(n_tasks // jobs, 1)) if jobs == cpu_count() else jobs
+    if jobs != cpu_count() or values_each > SMALL_TASK_VALUES:
+        return jobs
+    return ceil(n_tasks / max(n_tasks // jobs, 1))
 
 
 def on_one_core() -> threadpool_limits:
