@@ -3,7 +3,9 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
+import joblib
 import pytest
+from filelock import FileLock
 
 from tests.hospital import CONF, Hospital
 from tests.workspace import Workspace
@@ -35,11 +37,13 @@ def test_data():
 
 
 @pytest.fixture(scope="session")
-def trained(tmp_path_factory):
+def trained(tmp_path_factory, worker_id):
     """Run a study's stages in this process, without DVC or MLflow, and return its outputs and settings.
 
     The source is a small simulated hospital unless an override names another. Results are shared: do not change them.
     """
+    own = tmp_path_factory.getbasetemp()
+    shared = own if worker_id == "master" else own.parent  # so that parallel workers train each study only once
 
     @cache
     def run(study, *overrides, until="train"):
@@ -47,10 +51,14 @@ def trained(tmp_path_factory):
         small = {} if "source" in given else {"source.admissions": "12000"}
         quick = {"tuning.batches": "1", "tuning.batch_size": "3", "tuning.folds": "3"}
         settings = compose_settings(study, {"study": study} | small | quick | given, CONF)
-        outputs = Outputs(study, tmp_path_factory.mktemp(study))
-        write_json(outputs.settings, settings)
-        for stage in STAGES[: STAGES.index(until) + 1]:
-            import_module(stage_module(stage)).run(outputs, settings)
+        folder = shared / f"{study}-{joblib.hash((overrides, until))}"
+        outputs, finished = Outputs(study, folder), folder.with_suffix(".finished")
+        with FileLock(folder.with_suffix(".lock")):
+            if not finished.exists():
+                write_json(outputs.settings, settings)
+                for stage in STAGES[: STAGES.index(until) + 1]:
+                    import_module(stage_module(stage)).run(outputs, settings)
+                finished.touch()
         return outputs, settings
 
     return run

@@ -5,6 +5,8 @@ import pytest
 
 from wardrisk.files import read_json
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def prepared(trained, test_data):
@@ -68,7 +70,6 @@ def test_a_study_defined_by_codes_prepares_on_synthea(prepared):
 DEFAULT_TUNING = ("tuning.batches=2", "tuning.batch_size=6", "tuning.folds=5")
 
 
-@pytest.mark.slow
 def test_each_kind_of_model_predicts_sepsis_in_real_icu_stays(prepared):
     outputs, cohort, cases, _ = prepared("sepsis", "tables", "icu-sepsis", *DEFAULT_TUNING, until="train")
     auroc = {model: metrics["auroc"] for model, metrics in read_json(outputs.metrics).items()}
@@ -78,7 +79,6 @@ def test_each_kind_of_model_predicts_sepsis_in_real_icu_stays(prepared):
     assert len(read_json(outputs.training)["models"]["network"]["robustness"]["markov_blanket"]) <= 25
 
 
-@pytest.mark.slow
 def test_the_network_predicts_ulcers_in_real_discharges(prepared):
     overrides = ("study.models=[network]", *DEFAULT_TUNING)
 
