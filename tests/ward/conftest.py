@@ -26,9 +26,9 @@ def opened(tmp_path_factory):
     """Write a simulated extract as files, and open it as a model would."""
 
     @contextmanager
-    def open_extract(model, extract, since):
+    def open_extract(model, extract, since, **options):
         folder = tmp_path_factory.mktemp("extract")
-        with extract_for(model, extract.write(folder / "files"), since, folder / "spill") as found:
+        with extract_for(model, extract.write(folder / "files"), since, folder / "spill", **options) as found:
             yield found
 
     return open_extract
@@ -60,7 +60,7 @@ def morning_list(score, daily, clean):
 def monitor(opened, tmp_path_factory):
     def check(model, extract, weeks=12, history=None):
         history = history or History(tmp_path_factory.mktemp("history"), model, 1)
-        with opened(model, extract, AT - timedelta(weeks=max(weeks, 4))) as (db, provenance):
+        with opened(model, extract, AT - timedelta(weeks=max(weeks, 4)), all_codes=True) as (db, provenance):
             return monitor_model(db, provenance, model, history, AT, weeks)
 
     return check

@@ -124,7 +124,7 @@ def test_ordinary_weeks_seldom_look_like_an_outbreak(usual, spread):
 def monitor_simulator(model, folder, **settings):
     at = datetime(2025, 12, 1)
     source = Simulator(until=str(at), admissions=75000, **settings)
-    with extract_for(model, source, at - 13 * WEEK, folder / "spill") as (db, provenance):
+    with extract_for(model, source, at - 13 * WEEK, folder / "spill", all_codes=True) as (db, provenance):
         return monitor_model(db, provenance, model, History(folder, model, 1), at, 12)
 
 

@@ -39,7 +39,7 @@ def main(arguments: list[str]) -> None:
         champion = load_champion(outputs, given, options.at)
         stored, source, at = champion.stored, champion.source, champion.at
         since = at - max(timedelta(weeks=options.weeks), CHECKED) - DAY
-        with extract_for(stored, source, since, outputs.spill, champion.wordings) as (db, provenance):
+        with extract_for(stored, source, since, outputs.spill, champion.wordings, all_codes=True) as (db, provenance):
             at = at if options.at else time_to_score(db, stored.facts.study, at)
             found = monitor_model(db, provenance, stored, champion.history, at, options.weeks)
         write_monitor_page(outputs.monitor_page, found, stored.facts)

@@ -10,7 +10,6 @@ from wardrisk.commands.overrides import parsed, take_options
 from wardrisk.errors import InputError
 from wardrisk.outputs import Outputs
 from wardrisk.pipeline.workspace import workspace_lock
-from wardrisk.sources.inputs import OWN_PATIENT_ONLY
 from wardrisk.sources.load import source_files
 from wardrisk.terminal import console
 
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
     from wardrisk.ward.ward_list import WardList
 
 MOST_WARNINGS = 8  # printed; the list itself has them all
-SHORTENED = (*OWN_PATIENT_ONLY, "diagnoses")  # unlike monitoring, a list never looks at other patients' codes
 
 
 @dataclass
@@ -54,7 +52,7 @@ def main(arguments: list[str]) -> None:
         if out.resolve() in [path.resolve() for path in source_files(source)]:
             raise InputError(f"out is {str(out)!r}, which is one of the extract's own files. Name another.")
         spill = outputs.spill.with_suffix(".score")
-        with extract_for(stored, source, at - CHECKED - DAY, spill, champion.wordings, SHORTENED) as (db, provenance):
+        with extract_for(stored, source, at - CHECKED - DAY, spill, champion.wordings) as (db, provenance):
             at = at if options.at else time_to_score(db, stored.facts.study, at)
             ward_list = score_patients(db, provenance, stored, champion.history, at)
         champion.history.add_list(at, ward_list.table())

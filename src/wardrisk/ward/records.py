@@ -1,7 +1,7 @@
 """A stored model's view of a set of cleaned tables: its own definition, vocabulary and features."""
 
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -32,9 +32,12 @@ def extract_for(
     since: datetime,
     spill: Path,
     wordings: Wordings | None = None,
-    shortened: Collection[str] = OWN_PATIENT_ONLY,
+    all_codes: bool = False,
 ) -> Iterator[tuple[Connection, Provenance]]:
-    """Clean what a model needs of an extract, for the patients in hospital since a time. Nothing of it is kept."""
+    """Clean what a model needs of an extract, for the patients in hospital since a time. Nothing of it is kept.
+
+    `all_codes` keeps every patient's diagnoses, in which monitoring looks for gaps.
+    """
     shutil.rmtree(spill, ignore_errors=True)
     try:
         given = None
@@ -43,6 +46,7 @@ def extract_for(
 
             given = simulate(source).tables
         wanted = {*stored.tables, "locations", "diagnoses"}  # beds are on every list, and codes can exclude a stay
+        shortened = OWN_PATIENT_ONLY if all_codes else (*OWN_PATIENT_ONLY, "diagnoses")
         write_tables(
             source,
             spill / "tables",
