@@ -1,6 +1,7 @@
 """The short cuts for large files give the tables that the long way gives."""
 
 from datetime import datetime
+from string import ascii_lowercase
 
 import pytest
 
@@ -65,3 +66,15 @@ def test_the_tables_do_not_depend_on_which_spellings_were_sampled(cleaned, monke
     monkeypatch.setattr(staging, "SMALL_BYTES", 0)
     monkeypatch.setattr(staging, "SAMPLED_ROWS", sampled_rows)
     assert cleaned(admissions=ADMISSIONS, labs=as_text(LABS)).bytes() == unsampled.bytes()
+
+
+@pytest.mark.parametrize("small_bytes", [0, 10**6])
+def test_names_that_duckdb_hashes_alike_stay_apart(cleaned, monkeypatch, small_bytes):
+    monkeypatch.setattr(staging, "SMALL_BYTES", small_bytes)
+    monkeypatch.setattr(staging, "SAMPLED_ROWS", 100)
+    names = [f"aaaaaaa{eighth}bbbbbbb{sixteenth}" for eighth in ascii_lowercase for sixteenth in ascii_lowercase]
+    rows = [["admission_id", "time", "name"], *(["A2", "2024-03-03 06:00", name] for name in names)]
+
+    read = cleaned(admissions=ADMISSIONS, medications=as_text(rows))
+
+    assert read.column("SELECT name FROM medications ORDER BY name") == names

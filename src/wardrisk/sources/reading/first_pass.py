@@ -51,15 +51,10 @@ class FirstPass:
         else:
             self.texts[f"{column}_text"] = text
 
-    @property
-    def spelt_out(self) -> str:
-        """SQL for a row's `texts` joined into one."""
-        return f"concat({f', {SEPARATOR}, '.join(self.texts.values()) or literal('')})"
-
     def attempted(self, rows: str) -> str:
-        """Extend the query `rows` with the `attempts`, and with `spelling`, which is the hash of a row's `texts`."""
-        spelling = f"hash({', '.join(self.texts.values()) or 'NULL'})"
-        return f"SELECT {', '.join(['*', *self.attempts])}, {spelling} AS spelling FROM ({rows})"
+        """Extend the query `rows` with the `attempts`, and with `spelt_out`, which is a row's `texts` joined."""
+        spelt_out = f"concat({f', {SEPARATOR}, '.join(self.texts.values()) or literal('')})"
+        return f"SELECT {', '.join(['*', *self.attempts])}, {spelt_out} AS spelt_out FROM ({rows})"
 
 
 def _time_at_once(column: str, stored_as: str, form: times.Form | None) -> str:

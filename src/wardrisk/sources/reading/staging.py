@@ -15,6 +15,8 @@ from wardrisk.sources.reading.skipping import skip_lines
 MAX_ROWS = 500_000_000
 SMALL_BYTES = 20_000_000  # a table with less than this in its files is not worth sampling
 SAMPLED_ROWS = 50_000
+# DuckDB's own `hash` is no use here: it often gives one number to texts that differ in their 8th and 16th letters.
+SPELLING = "md5_number_lower(spelt_out)"
 
 
 def stage(
@@ -48,11 +50,12 @@ def stage(
             skip_lines(sheet, header, f"SELECT admission_id FROM stay_numbers WHERE NOT {_recent(since)}")
     # Even an empty column of text is slow to store, so one list holds the texts that an ordinary row can do without.
     query = f"""CREATE OR REPLACE TABLE stored AS
-        SELECT stay, spelling, {"".join(f"{value} AS {name}, " for name, value in first.values.items())}
+        SELECT stay, coalesce(common, {SPELLING}) AS spelling,
+            {"".join(f"{value} AS {name}, " for name, value in first.values.items())}
             if({" AND ".join(first.ordinary)} AND common NOTNULL, NULL,
-                [{", ".join(first.leftovers.values())}, if(common ISNULL, {first.spelt_out}, NULL)]) AS leftovers
+                [{", ".join(first.leftovers.values())}, if(common ISNULL, spelt_out, NULL)]) AS leftovers
         FROM ({first.attempted(_with_stay_number(table, given, list(kinds), since))})
-        LEFT JOIN (SELECT common FROM common_spellings) ON spelling = common"""
+        LEFT JOIN common_spellings USING (spelt_out)"""
     if run_on_files(db, query, given) > MAX_ROWS:
         raise InputError(f"The table {table} has over {MAX_ROWS:,} rows, which is the limit. Export fewer years.")
     _make_staged(db, table, first)
@@ -62,11 +65,11 @@ def stage(
 
 
 def _find_common_spellings(db: Connection, first: FirstPass, given: Input) -> None:
-    """Spell out the spellings of a large table's first rows, so that the rows which repeat them need not."""
+    """Note the spellings of a large table's first rows. A row that repeats one need not hash or store its texts."""
     is_small = given.sheets and sum(sheet.path.stat().st_size for sheet in given.sheets) < SMALL_BYTES
     query = f"""CREATE OR REPLACE TABLE common_spellings AS
-        SELECT spelling AS common, any_value({first.spelt_out}) AS spelt_out
-        FROM ({first.attempted(given.sql)} LIMIT {0 if is_small else SAMPLED_ROWS}) GROUP BY spelling"""
+        SELECT spelt_out, {SPELLING} AS common
+        FROM ({first.attempted(given.sql)} LIMIT {0 if is_small else SAMPLED_ROWS}) GROUP BY spelt_out"""
     run_on_files(db, query, given)
 
 

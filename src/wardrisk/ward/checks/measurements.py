@@ -22,12 +22,17 @@ VALUES = """
     SELECT admission_id, name, coalesce(units, '') AS units, min(time) AS time, avg(value) AS value
     FROM ({results}) WHERE time >= $since GROUP BY admission_id, name, units, epoch_ms(time) // (6 * 3600000)
 """
-SERIES = "SELECT DISTINCT name, units, hash(name, units) AS series FROM checked_values"
-IN_ORDER = """
-    SELECT hash(admission_id) AS stay, hash(name, units) AS series, time, value FROM checked_values
+SERIES = """
+    SELECT name, units, row_number() OVER (ORDER BY name, units) AS series FROM checked_values GROUP BY name, units
+"""
+STAYS = """
+    SELECT admission_id, row_number() OVER (ORDER BY admission_id) AS stay FROM checked_values GROUP BY admission_id
+"""
+IN_ORDER = f"""
+    SELECT stay, series, time, value
+    FROM checked_values JOIN ({SERIES}) USING (name, units) JOIN ({STAYS}) USING (admission_id)
     ORDER BY time, stay, series
 """
-STAYS = "SELECT DISTINCT admission_id, hash(admission_id) AS stay FROM checked_values"
 
 
 @dataclass(frozen=True)
