@@ -36,6 +36,16 @@ def another_connection(db: Connection) -> Connection:
     return db.cursor().execute(OWN_SETTINGS)
 
 
+@contextmanager
+def in_schema(db: Connection, name: str) -> Iterator[None]:
+    """On this connection, make new tables in the schema `name`, and look there first for any table."""
+    db.execute(f"CREATE SCHEMA IF NOT EXISTS {name}; SET search_path = '{name},main'")
+    try:
+        yield
+    finally:
+        db.execute("RESET search_path")
+
+
 def literal(text: object) -> str:
     """Quote text for the places in SQL that take no parameter.
 

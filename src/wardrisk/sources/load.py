@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from wardrisk.database import Connection, another_connection, connect, literal
+from wardrisk.database import Connection, another_connection, connect, in_schema, literal
 from wardrisk.errors import BrokenExtract, InputError, Refused, WardriskError
 from wardrisk.files import write_json
 from wardrisk.settings.source import FileSource, Source
@@ -127,7 +127,7 @@ def _clean_all(
             return write(own, "admissions", quality, out)
 
     def clean_and_write(table: str) -> TableQuality:
-        with another_connection(db) as own, _in_schema_of(own, table):
+        with another_connection(db) as own, in_schema(own, f"of_{table}"):
             written = write(own, table, replace(cleaner, db=own).clean(table), out)
             own.execute(f"DROP SCHEMA of_{table} CASCADE")
             return written
@@ -137,7 +137,7 @@ def _clean_all(
         for table in progress(sorted(tables, key=lambda table: table not in LARGE), "Cleaning tables"):
             try:
                 if rows := extract.tables[table]():
-                    with _in_schema_of(db, table):
+                    with in_schema(db, f"of_{table}"):  # every table's working tables have the same names
                         converter.convert(table, rows, tables[table])
                     results[table] = background.submit(clean_and_write, table)
             except WardriskError:
@@ -146,16 +146,6 @@ def _clean_all(
                 raise
     by_table = {table: result.result() for table, result in results.items()}
     return calendar, {table: by_table[table] for table in KINDS if table in by_table}
-
-
-@contextmanager
-def _in_schema_of(db: Connection, table: str) -> Iterator[None]:
-    """Keep the working tables of one input table apart from another's, which have the same names."""
-    db.execute(f"CREATE SCHEMA IF NOT EXISTS of_{table}; SET search_path = 'of_{table},main'")
-    try:
-        yield
-    finally:
-        db.execute("RESET search_path")
 
 
 def _calendar(db: Connection, source: FileSource, extract: Extract) -> Calendar:

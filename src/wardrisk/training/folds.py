@@ -34,6 +34,7 @@ def cross_validate(
     folds = patient_folds(rows.cohort, n_folds, seed)
     kind = kind_of(recipe, build_pipeline(recipe, seed)[-1]) or ModelKind
     jobs = (delayed(_predict_fold)(recipe, kind, candidates, rows, folds == fold, seed) for fold in range(n_folds))
+    # Asked to prefer threads, joblib forgets the configured number of jobs unless it is given again.
     by_fold = Parallel(tasks_at_once(n_folds, rows.features.values.nnz), prefer="threads")(jobs)
 
     found = []

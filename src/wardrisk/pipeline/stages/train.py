@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
+from joblib import effective_n_jobs
 
 from wardrisk.features.long_form import read_features
 from wardrisk.features.matrix import KEY
@@ -68,7 +69,7 @@ def _predict(outputs: Outputs, settings: Settings, fits: dict[str, Fit], rows: p
         features = read_features(outputs.features, rows[start : start + ROWS_A_BATCH])
         return [fit.risk(features) for fit in fits.values()]
 
-    with ThreadPoolExecutor(BATCHES_AT_ONCE) as pool:
+    with ThreadPoolExecutor(min(BATCHES_AT_ONCE, effective_n_jobs(None))) as pool:
         batches = list(pool.map(risks_from, range(0, len(rows), ROWS_A_BATCH)))
     risks = dict(zip(fits, np.hstack(batches), strict=True))
     for name in fits:

@@ -174,8 +174,9 @@ class Sheet:
             f"if(contains({name}, chr(10)), len(string_split({name}, {literal(delimiter)})) >= {len(names)}, false)"
             for name in names
         )
-        self.is_plain = not self.rewritten and not _may_hold_quotes(path)
-        may_swallow = quote and not self.rewritten and not self.is_plain
+        quotes_count = self.quoted and not self.rewritten
+        may_swallow = quotes_count and _may_hold_quotes(path)
+        self.is_plain = quotes_count and not may_swallow
         check = f"WHERE if({swallowed}, error('A value holds rows'), true)" if may_swallow else ""
         line_end = r", new_line = '\n'" if self.rewritten else ""
         self.db.execute(f"""

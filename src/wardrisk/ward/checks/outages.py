@@ -9,7 +9,7 @@ from scipy.special import pdtr
 from wardrisk.cohort.coverage.feeds import DISCHARGES, OUTCOME_TESTING, Feed, feeds_of
 from wardrisk.cohort.coverage.gaps import find_gaps, gaps_in_words
 from wardrisk.cohort.outcomes import outcome_of
-from wardrisk.database import Connection
+from wardrisk.database import Connection, in_schema
 from wardrisk.features.overview import TableProfile
 from wardrisk.settings.study import Study
 from wardrisk.ward.checks.fault import BEYOND_CHANCE, Fault
@@ -58,18 +58,15 @@ def earlier_gaps(db: Connection, study: Study, tables: list[str], since: datetim
 
     Other patients' rows from that long ago were never read, so their beds must not count as empty of records.
     """
-    db.execute("""
-        CREATE SCHEMA earlier;
-        CREATE TABLE earlier.admissions AS FROM admissions SEMI JOIN checked_stays USING (admission_id);
-        SET search_path = 'earlier,main'
-    """)
     feeds = [replace(feed, by_unit=False) for feed in feeds_of(study, tables) if feed.name in tables]
-    gaps = find_gaps(db, feeds, since, until).assign(still_open=False)
-    faults = [
-        Fault(gap["feed"], words, _stays_in(db, gap))
-        for gap, words in zip(gaps.to_dict("records"), gaps_in_words(gaps, study), strict=True)
-    ]
-    db.execute("RESET search_path; DROP SCHEMA earlier CASCADE")
+    with in_schema(db, "earlier"):
+        db.execute("CREATE TABLE admissions AS FROM main.admissions SEMI JOIN checked_stays USING (admission_id)")
+        gaps = find_gaps(db, feeds, since, until).assign(still_open=False)
+        faults = [
+            Fault(gap["feed"], words, _stays_in(db, gap))
+            for gap, words in zip(gaps.to_dict("records"), gaps_in_words(gaps, study), strict=True)
+        ]
+    db.execute("DROP SCHEMA earlier CASCADE")
     return faults
 
 
